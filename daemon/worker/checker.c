@@ -30,7 +30,7 @@ static enum inspection compare_in_full(struct checker *checker, struct error *er
 // The digest has shown that this launch is not the one that passed; this finds where.
 static enum inspection explain_difference(struct checker *checker, struct error *error) {
     const struct output_layout *layout = &checker->problem->output;
-    void *passed = memcpy(allocate(layout->bytes, 1), checker->found, layout->bytes);
+    void *passed = duplicate(checker->found, layout->bytes);
     enum inspection found = compare_in_full(checker, error);
     // Within the bound, yet unlike the earlier launch of the same deterministic code.
     if (found == INSPECTION_PASSED)

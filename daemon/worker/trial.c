@@ -46,7 +46,7 @@ static void note_wrong_launch(struct attempt *attempt) {
     outcome->check = attempt->checker.report;
     outcome->first_wrong_launch = launch;
     if (attempt->trial->soak_s > 0)
-        attempt->first_wrong = memcpy(allocate(bytes, 1), attempt->found, bytes);
+        attempt->first_wrong = duplicate(attempt->found, bytes);
 }
 
 static enum inspection inspect(void *context, double done, struct error *error) {

@@ -35,7 +35,7 @@ void *forest_prepare(const struct problem *problem, struct device *device, struc
              device_upload(device, inputs->columns, columns * sizeof *forest.columns, error)) &&
         (forest.bounds = device_alloc(device, plants * sizeof *forest.bounds, error)) &&
         (forest.frames = device_alloc(device, plants * sizeof *forest.frames, error));
-    return uploaded ? memcpy(allocate(1, sizeof forest), &forest, sizeof forest) : NULL;
+    return uploaded ? duplicate(&forest, sizeof forest) : NULL;
 }
 
 static void fill_masks(const struct impostor_column *column, int detail, int bricks,

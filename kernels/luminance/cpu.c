@@ -20,7 +20,7 @@ struct meter *meter_create(const struct problem *problem, size_t sum_count, stru
     };
     if (!meter.pixels || !(meter.sums = device_alloc(device, sum_count * sizeof(float), error)))
         return NULL;
-    return memcpy(allocate(1, sizeof meter), &meter, sizeof meter);
+    return duplicate(&meter, sizeof meter);
 }
 
 void *meter_prepare(const struct problem *problem, struct device *device, struct metrics *metrics,

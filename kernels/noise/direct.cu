@@ -101,7 +101,7 @@ void *noise_prepare_job(const struct problem *problem, struct device *device, st
         if (!job.places)
             return NULL;
     }
-    return memcpy(allocate(1, sizeof job), &job, sizeof job);
+    return duplicate(&job, sizeof job);
 }
 
 extern "C" const struct variant_ops noise_direct_ops = {noise_prepare_job, launch, NULL, free};

@@ -339,7 +339,7 @@ static void *prepare(const struct problem *problem, struct device *device, struc
     if (!screen_pass_prepare(&pass, problem, has_two_steps ? problem->output.bytes : 0, device,
                              error))
         return NULL;
-    return memcpy(allocate(1, sizeof pass), &pass, sizeof pass);
+    return duplicate(&pass, sizeof pass);
 }
 
 const struct variant_ops screen_cpu_ops = {.prepare = prepare, .launch = launch, .release = free};

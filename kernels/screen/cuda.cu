@@ -45,7 +45,7 @@ static void *prepare(const problem *problem, device *device, metrics *metrics, e
         return NULL;
     memcpy(tuned.pattern.offsets, ((const screen_inputs *)problem->inputs)->tables.offsets,
            sizeof tuned.pattern.offsets);
-    return memcpy(allocate(1, sizeof tuned), &tuned, sizeof tuned);
+    return duplicate(&tuned, sizeof tuned);
 }
 
 static void launch(void *state, void *output, void *stream_handle) {

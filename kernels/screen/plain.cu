@@ -104,7 +104,7 @@ static void *prepare(const problem *problem, device *device, metrics *metrics, e
     screen_pass pass;
     if (!screen_cuda_prepare(&pass, problem, scratch_bytes, device, metrics, error))
         return NULL;
-    return memcpy(allocate(1, sizeof pass), &pass, sizeof pass);
+    return duplicate(&pass, sizeof pass);
 }
 
 const variant_ops screen_plain_ops = {.prepare = prepare, .launch = launch, .release = free};

@@ -24,7 +24,7 @@ struct tracer *tracer_create(const struct problem *problem, int lanes, int granu
         (tracer.balls =
              device_upload(device, inputs->balls, params->count * sizeof *inputs->balls, error));
     free(blocks);
-    return uploaded ? memcpy(allocate(1, sizeof tracer), &tracer, sizeof tracer) : NULL;
+    return uploaded ? duplicate(&tracer, sizeof tracer) : NULL;
 }
 
 typedef vec3 pixel_function(const struct tracer *tracer, uint32_t pixel);

@@ -19,6 +19,10 @@ void *allocate(size_t count, size_t size) {
     return memory;
 }
 
+void *duplicate(const void *memory, size_t bytes) {
+    return memcpy(allocate(1, bytes), memory, bytes);
+}
+
 void *reallocate(void *memory, size_t count, size_t size) {
     void *moved = reallocarray(memory, count ? count : 1, size ? size : 1);
     if (!moved)

@@ -20,6 +20,8 @@ enum { EXIT_OUT_OF_MEMORY = 12 };
 
 // Zeroed memory, never NULL. Check sizes that come from a user against a limit first.
 __attribute__((returns_nonnull, malloc)) void *allocate(size_t count, size_t size);
+// A copy on the heap, never NULL.
+__attribute__((returns_nonnull, malloc)) void *duplicate(const void *memory, size_t bytes);
 // Like realloc, never NULL; the new part is not zeroed.
 __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, size_t size);
 // For a growing array of `count` items: returns it with room for one more.
