@@ -5,9 +5,14 @@
 #define HOST_DEVICE static __host__ __device__ __forceinline__
 // Kept out of line, so that a rare path takes no registers from the common one.
 #define HOST_DEVICE_RARE static __host__ __device__ __noinline__ __attribute__((unused))
+// Around what C defines and CUDA calls, or the other way round.
+#define BEGIN_C_LINKAGE extern "C" {
+#define END_C_LINKAGE }
 #else
 #define HOST_DEVICE static inline __attribute__((always_inline))
 #define HOST_DEVICE_RARE static inline
+#define BEGIN_C_LINKAGE
+#define END_C_LINKAGE
 #endif
 
 #ifdef __CUDA_ARCH__

@@ -5,13 +5,9 @@
 
 #include "kernels/common/scalars.h"
 
-#ifdef __CUDACC__
-extern "C" {
-#endif
+BEGIN_C_LINKAGE
 #include "reference/common/raster.h"
-#ifdef __CUDACC__
-}
-#endif
+END_C_LINKAGE
 
 struct clip_point {
     float x, y, depth, w;

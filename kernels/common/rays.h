@@ -10,13 +10,9 @@
 
 #include <math.h>
 
-#ifdef __CUDACC__
-extern "C" {
-#endif
+BEGIN_C_LINKAGE
 #include "reference/common/raycast.h"
-#ifdef __CUDACC__
-}
-#endif
+END_C_LINKAGE
 
 struct ray_axis {
     float origin, direction; // the direction is positive

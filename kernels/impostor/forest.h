@@ -3,9 +3,7 @@
 
 #include "kernels/common/rays.h"
 
-#ifdef __CUDACC__
-extern "C" {
-#endif
+BEGIN_C_LINKAGE
 #include "kernels/variant.h"
 #include "reference/impostor/impostor.h"
 
@@ -52,9 +50,7 @@ void *forest_prepare(const struct problem *problem, struct device *device, struc
                      struct error *error);
 void *forest_prepare_leaps(const struct problem *problem, struct device *device,
                            struct metrics *metrics, struct error *error);
-#ifdef __CUDACC__
-}
-#endif
+END_C_LINKAGE
 
 HOST_DEVICE float sway(double cycles) {
     float signed_share = (float)((cycles - floor(cycles)) * 2 - 1);

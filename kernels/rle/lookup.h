@@ -3,13 +3,9 @@
 
 #include "kernels/common/cursor.h"
 
-#ifdef __CUDACC__
-extern "C" {
-#endif
+BEGIN_C_LINKAGE
 #include "kernels/rle/world.h"
-#ifdef __CUDACC__
-}
-#endif
+END_C_LINKAGE
 
 // A column's entry, unpacked.
 struct stack {

@@ -3,9 +3,7 @@
 
 #include "kernels/common/raster.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+BEGIN_C_LINKAGE
 #include "kernels/variant.h"
 #include "reference/screen/screen.h"
 
@@ -24,6 +22,4 @@ bool screen_pass_prepare(struct screen_pass *pass, const struct problem *problem
                          size_t scratch_bytes, struct device *device, struct error *error);
 
 extern const struct variant_ops screen_tuned_ops, screen_plain_ops, screen_cpu_ops;
-#ifdef __cplusplus
-}
-#endif
+END_C_LINKAGE

@@ -6,9 +6,7 @@
 
 #include <math.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+BEGIN_C_LINKAGE
 #include "kernels/spheres/variants.h"
 #include "reference/spheres/spheres.h"
 
@@ -25,9 +23,7 @@ struct tracer {
 // `granule` is how many spheres the search takes at a time, a multiple of `lanes`.
 struct tracer *tracer_create(const struct problem *problem, int lanes, int granule,
                              struct device *device, struct error *error);
-#ifdef __cplusplus
-}
-#endif
+END_C_LINKAGE
 
 typedef struct spheres_vector vec3;
 

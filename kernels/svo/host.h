@@ -4,9 +4,7 @@
 
 #include "kernels/svo/caster.h"
 
-#ifdef __CUDACC__
-extern "C" {
-#endif
+BEGIN_C_LINKAGE
 
 #include "kernels/variant.h"
 
@@ -30,6 +28,4 @@ bool casters_measure(void *state, struct device *device, struct metrics *metrics
                      struct error *error);
 void casters_release(void *state);
 
-#ifdef __CUDACC__
-}
-#endif
+END_C_LINKAGE

@@ -5,13 +5,9 @@
 #include "kernels/common/rays.h"
 #include "kernels/common/scalars.h"
 
-#ifdef __CUDACC__
-extern "C" {
-#endif
+BEGIN_C_LINKAGE
 #include "reference/terrain/terrain.h"
-#ifdef __CUDACC__
-}
-#endif
+END_C_LINKAGE
 
 #ifdef __CUDA_ARCH__
 #define UNROLLED _Pragma("unroll")

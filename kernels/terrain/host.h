@@ -3,9 +3,7 @@
 
 #include "kernels/terrain/march.h"
 
-#ifdef __CUDACC__
-extern "C" {
-#endif
+BEGIN_C_LINKAGE
 #include "kernels/terrain/variants.h"
 
 // Uploads the random volume. Unless the reader is plain, it also allocates the patches and the
@@ -14,6 +12,4 @@ bool marcher_create(struct marcher *marcher, const struct problem *problem, enum
                     struct device *device, struct error *error);
 void marcher_report(const struct marcher *marcher, double samples, double leaps,
                     struct metrics *metrics);
-#ifdef __CUDACC__
-}
-#endif
+END_C_LINKAGE

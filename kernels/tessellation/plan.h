@@ -4,13 +4,9 @@
 
 #include "kernels/common/raster.h"
 
-#ifdef __CUDACC__
-extern "C" {
-#endif
+BEGIN_C_LINKAGE
 #include "reference/tessellation/tessellation.h"
-#ifdef __CUDACC__
-}
-#endif
+END_C_LINKAGE
 
 // A plan's cuts are those of its sides, and then these.
 enum { CUT_INNER_U = 4, CUT_INNER_V, CUTS };
