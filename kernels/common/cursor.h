@@ -9,8 +9,8 @@
 #include "kernels/common/rays.h"
 #include "kernels/common/scalars.h"
 
-#define CELL_BIAS 0x1.8p23F
-#define CELL_BIAS_BITS 0x4B400000U
+#define CELL_BIAS ROUNDER
+#define CELL_BIAS_BITS ((uint32_t)ROUNDER_BITS)
 
 struct cursor {
     struct mirrored_ray ray;
@@ -24,9 +24,14 @@ struct box {
     float side_less_bias;
 };
 
+// The side less CELL_BIAS, as a float, with no conversion.
+HOST_DEVICE float less_bias(uint32_t side) {
+    return bits_as_float(float_as_bits(-CELL_BIAS) - side);
+}
+
 // `side` is a power of two.
 HOST_DEVICE struct box aligned_box(uint32_t side) {
-    struct box box = {0 - side, bits_as_float(float_as_bits(-CELL_BIAS) - side)};
+    struct box box = {0 - side, less_bias(side)};
     return box;
 }
 

@@ -1,4 +1,4 @@
-// Minima, maxima and bit casts, for C and CUDA alike.
+// Minima, maxima, rounding and bit casts, for C and CUDA alike.
 #pragma once
 
 #include "kernels/common/host_device.h"
@@ -6,6 +6,10 @@
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
+
+// Adding this rounds a small float to an integer, which then stands in the sum's low bits.
+#define ROUNDER 0x1.8p23F
+enum { ROUNDER_BITS = 0x4B400000 };
 
 HOST_DEVICE int least(int a, int b) {
     return a < b ? a : b;

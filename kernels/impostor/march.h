@@ -106,11 +106,10 @@ HOST_DEVICE float march_leaps(const struct forest *forest, uint32_t species,
             for (int axis = 0; axis < 3; axis++)
                 corner[axis] = cell[axis] & -side;
         }
-        float side_less_bias = bits_as_float(float_as_bits(-CELL_BIAS) - side);
         float exits[3];
         for (int axis = 0; axis < 3; axis++)
             exits[axis] =
-                crossing_time(&ray->axes[axis], bits_as_float(corner[axis]) + side_less_bias);
+                crossing_time(&ray->axes[axis], bits_as_float(corner[axis]) + less_bias(side));
         t = lesser(lesser(exits[0], exits[1]), exits[2]);
     } while (t < end);
     return t;

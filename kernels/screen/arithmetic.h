@@ -5,9 +5,7 @@
 
 #include "kernels/screen/pass.h"
 
-// Adding this rounds a small float to an integer, which then stands in the sum's low bits.
-#define ROUNDER 0x1.8p23F
-enum { ROUNDER_BITS = 0x4B400000, EVEN_BYTES = 0x00FF00FF };
+enum { EVEN_BYTES = 0x00FF00FF };
 
 HOST_DEVICE int rounded_part(float sum) {
     return (int)float_as_bits(sum) - ROUNDER_BITS;

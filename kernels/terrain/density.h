@@ -81,7 +81,7 @@ HOST_DEVICE float octave_level(struct method method, const struct density_field 
     if (method.reader == READ_TEXTURE) {
         float first[3];
         for (int axis = 0; axis < 3; axis++)
-            first[axis] = __uint_as_float(at[axis].cell | CELL_BIAS) - (0x1p23F - inset);
+            first[axis] = __uint_as_float(at[axis].cell | GRID_BIAS) - (0x1p23F - inset);
         return filter_texture(method.taps, field->texture, first, at);
     }
 #endif
@@ -155,7 +155,7 @@ HOST_DEVICE float volume_level(struct method method, const struct density_field 
     uint32_t row = field->shape.size[0], layer = row * field->shape.size[1];
     uint32_t outset = method.taps == 4;
     uint32_t first = at[2].cell * layer + at[1].cell * row + at[0].cell -
-                     (CELL_BIAS + outset) * (layer + row + 1);
+                     (GRID_BIAS + outset) * (layer + row + 1);
     float values[64];
 #ifdef __CUDA_ARCH__
     if (method.reader == READ_TEXTURE) {

@@ -44,12 +44,12 @@ HOST_DEVICE float raw_byte(uint32_t word, int index) {
 #endif
 }
 
-// A coordinate on a grid. `cell` is CELL_BIAS too high, which is a multiple of every period.
+// A coordinate on a grid. `cell` is GRID_BIAS too high, which is a multiple of every period.
 struct grid_place {
     uint32_t cell;
     float whole, fraction;
 };
-#define CELL_BIAS 0x4B000000U
+#define GRID_BIAS 0x4B000000U
 
 #define UNSHIFTED 0x1p23F
 
@@ -63,7 +63,7 @@ HOST_DEVICE struct grid_place locate(float coordinate, float scale, float shift)
     place.cell = __float_as_uint(biased);
     place.whole = biased - shift;
 #else
-    place.cell = (int)(coordinate * scale) + (int)(shift - UNSHIFTED) + CELL_BIAS;
+    place.cell = (int)(coordinate * scale) + (int)(shift - UNSHIFTED) + GRID_BIAS;
     place.whole = floorf(coordinate * scale);
 #endif
     place.fraction = fmaf(coordinate, scale, -place.whole);

@@ -119,7 +119,7 @@ HOST_DEVICE float leap_over_air(struct method method, const struct clearance_gri
             at[axis] = locate(fmaf(sample, lattice->stride[axis], lattice->start[axis]),
                               grid->scale, UNSHIFTED);
         uint32_t index =
-            at[2].cell * layer + at[1].cell * row + at[0].cell - CELL_BIAS * (layer + row + 1);
+            at[2].cell * layer + at[1].cell * row + at[0].cell - GRID_BIAS * (layer + row + 1);
         uint32_t clearance = READ_ONLY(grid->blocks + index);
         if (clearance == 0 && (method.is_volume || ceiling_within(grid, index, at) > 0))
             break;
