@@ -1,6 +1,7 @@
 // Uploads the forest, and bakes each species' height maps into bricks that rays can leap over.
 #include "kernels/impostor/forest.h"
 
+#include "kernels/common/empty_cubes.h"
 #include "kernels/common/scalars.h"
 
 #include <stdlib.h>
@@ -48,30 +49,29 @@ static void fill_masks(const struct impostor_column *column, int detail, int bri
                         UINT64_C(1) << (z % 4 * 16 + y % 4 * 4 + x % 4);
 }
 
-// An empty cube is one larger than the least of the seven that start beside it, further along the
-// octant's directions. Bits 0, 1 and 2 of the octant mean down x, y and z.
+// Where a row of bricks starts in a grid that has a border around the box.
+static size_t bordered_row(int bricks, int row) {
+    size_t side = (size_t)bricks + 2;
+    return ((row / bricks + 1) * side + row % bricks + 1) * side + 1;
+}
+
 static void fill_leaps(const uint64_t *masks, int bricks, int octant, uint8_t *leaps) {
-    enum { SIDE_MAX = UINT8_MAX / BRICK_CELLS };
-    // In mirrored order, with a border beyond the far sides where space is empty without end.
-    int row = bricks + 1;
-    int plane = row * row;
-    uint8_t *sides = memset(allocate(plane, row), SIDE_MAX, (size_t)plane * row);
-    for (int z = bricks - 1; z >= 0; z--)
-        for (int y = bricks - 1; y >= 0; y--) {
-            int first =
-                ((octant & 4 ? bricks - 1 - z : z) * bricks + (octant & 2 ? bricks - 1 - y : y)) *
-                bricks;
-            uint8_t *side = &sides[z * plane + y * row];
-            int ahead = SIDE_MAX; // the least of the four further along x
-            for (int x = bricks - 1; x >= 0; x--) {
-                int brick = first + (octant & 1 ? bricks - 1 - x : x);
-                int beside = least(side[x + row], least(side[x + plane], side[x + plane + row]));
-                side[x] = masks[brick] ? 0 : least(least(ahead, beside) + 1, SIDE_MAX);
-                ahead = least(beside, side[x]);
-                leaps[brick] = BRICK_CELLS * side[x];
-            }
-        }
-    free(sides);
+    int side = bricks + 2;
+    uint8_t *occupied = allocate((size_t)side * side, side);
+    uint8_t *cubes = allocate((size_t)side * side, side);
+    for (int row = 0; row < bricks * bricks; row++) {
+        uint8_t *taken = occupied + bordered_row(bricks, row);
+        for (int x = 0; x < bricks; x++)
+            taken[x] = *masks++ != 0;
+    }
+    measure_empty_cubes((int[3]){side, side, side}, occupied, octant, cubes);
+    for (int row = 0; row < bricks * bricks; row++) {
+        const uint8_t *empty = cubes + bordered_row(bricks, row);
+        for (int x = 0; x < bricks; x++)
+            *leaps++ = BRICK_CELLS * least(empty[x], UINT8_MAX / BRICK_CELLS);
+    }
+    free(cubes);
+    free(occupied);
 }
 
 void *forest_prepare_leaps(const struct problem *problem, struct device *device,

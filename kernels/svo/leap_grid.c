@@ -1,9 +1,9 @@
 #include "kernels/svo/leap_grid.h"
 
+#include "kernels/common/empty_cubes.h"
 #include "kernels/common/scalars.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 // A grid may always have the least, and never more than the most. Between them it may take
 // 6 bits for each solid voxel.
@@ -48,32 +48,6 @@ static uint8_t *find_occupancies(const struct voxels *voxels, const struct leap_
     return occupancies;
 }
 
-// The empty cube from a cell is one larger than the smallest from its seven neighbours ahead.
-// From the border ahead, a ray never returns: there the cube is as large as can be told.
-static void measure_cubes(const struct leap_grid *grid, const uint8_t *occupancies, int octant,
-                          uint8_t *cubes) {
-    int step[3], last[3];
-    for (int axis = 0; axis < 3; axis++) {
-        step[axis] = octant >> axis & 1 ? -1 : 1;
-        last[axis] = step[axis] > 0 ? grid->side[axis] - 2 : 1;
-    }
-    ptrdiff_t ahead_y = step[1] * (ptrdiff_t)cell_at(grid, 0, 1, 0);
-    ptrdiff_t ahead_z = step[2] * (ptrdiff_t)cell_at(grid, 0, 0, 1);
-    memset(cubes, UINT8_MAX, leap_grid_cells(grid));
-    for (int z = last[2]; z > 0 && z < grid->side[2] - 1; z -= step[2])
-        for (int y = last[1]; y > 0 && y < grid->side[1] - 1; y -= step[1]) {
-            const uint8_t *occupied = occupancies + cell_at(grid, 0, y, z);
-            uint8_t *row = cubes + cell_at(grid, 0, y, z);
-            int ahead = UINT8_MAX; // the smallest of the four cells ahead in x
-            for (int x = last[0]; x > 0 && x < grid->side[0] - 1; x -= step[0]) {
-                int beside =
-                    least(row[x + ahead_y], least(row[x + ahead_z], row[x + ahead_y + ahead_z]));
-                row[x] = (uint8_t)(occupied[x] ? 0 : least(least(ahead, beside) + 1, UINT8_MAX));
-                ahead = least(beside, row[x]);
-            }
-        }
-}
-
 // The largest code that stands for no more than `cells`, which is 1 to 255.
 static uint32_t leap_code(unsigned cells) {
     int power = 31 - __builtin_clz(cells);
@@ -87,7 +61,7 @@ static void store_leaps(struct leap_grid *grid, const uint8_t *occupancies) {
     {
 #pragma omp for
         for (int octant = 0; octant < 8; octant++)
-            measure_cubes(grid, occupancies, octant, cubes + (size_t)octant * cells);
+            measure_empty_cubes(grid->side, occupancies, octant, cubes + (size_t)octant * cells);
 #pragma omp for
         for (size_t cell = 0; cell < cells; cell++)
             for (size_t octant = 0; octant < 8 && occupancies[cell] == CUBE_EMPTY; octant++)
