@@ -231,8 +231,7 @@ static void shade_pixel(const struct frame *frame, int x, int y, float colour[3]
 }
 
 static struct image shade_frame(const struct frame *frame, int stride) {
-    struct image image = image_create((frame->camera->width + stride - 1) / stride,
-                                      (frame->camera->height + stride - 1) / stride);
+    struct image image = shade_canvas(frame->camera, stride);
 #pragma omp parallel for schedule(dynamic)
     for (int y = 0; y < image.height; y++)
         for (int x = 0; x < image.width; x++) {
@@ -252,6 +251,11 @@ int shade_preview_stride(const struct camera *camera) {
     const int shaded_side_max = 2 * IMAGE_SAVED_SIDE_MAX;
     int longest = camera->width > camera->height ? camera->width : camera->height;
     return (longest + shaded_side_max - 1) / shaded_side_max;
+}
+
+struct image shade_canvas(const struct camera *camera, int stride) {
+    return image_create((camera->width + stride - 1) / stride,
+                        (camera->height + stride - 1) / stride);
 }
 
 struct image shade_preview(const struct voxels *voxels, const struct camera *camera,

@@ -11,3 +11,5 @@ struct image shade_hits(const struct voxels *voxels, const struct camera *camera
 struct image shade_preview(const struct voxels *voxels, const struct camera *camera,
                            const struct hit *hits);
 int shade_preview_stride(const struct camera *camera);
+// An image with a pixel for every `stride`-th of the camera's, each way.
+struct image shade_canvas(const struct camera *camera, int stride);

@@ -3,6 +3,7 @@
 #include "reference/impostor/impostor.h"
 
 #include "reference/common/random.h"
+#include "reference/common/shade.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -121,13 +122,14 @@ struct image impostor_preview(const struct problem *problem, const void *found) 
         painter.poses[i] = impostor_pose_plant(params, painter.inputs->plants[i]);
 
     const struct camera *camera = &painter.inputs->camera;
-    struct image image = image_create(camera->width, camera->height);
+    int stride = shade_preview_stride(camera);
+    struct image image = shade_canvas(camera, stride);
 #pragma omp parallel for schedule(dynamic)
     for (int y = 0; y < image.height; y++)
         for (int x = 0; x < image.width; x++) {
             float rgb[3];
-            paint_pixel(&painter, raycast_camera_ray(camera, x, y),
-                        hits[(size_t)y * image.width + x], rgb);
+            paint_pixel(&painter, raycast_camera_ray(camera, x * stride, y * stride),
+                        hits[((size_t)y * camera->width + x) * stride], rgb);
             image_put(&image, x, y, rgb);
         }
     free(painter.poses);

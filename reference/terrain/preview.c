@@ -121,8 +121,7 @@ struct image terrain_preview(const struct problem *problem, const void *found) {
     const struct camera *camera = &((const struct terrain_inputs *)problem->inputs)->camera;
     const struct terrain_hit *hits = found;
     int stride = shade_preview_stride(camera);
-    struct image image =
-        image_create((camera->width + stride - 1) / stride, (camera->height + stride - 1) / stride);
+    struct image image = shade_canvas(camera, stride);
 #pragma omp parallel for schedule(dynamic)
     for (int y = 0; y < image.height; y++)
         for (int x = 0; x < image.width; x++) {
