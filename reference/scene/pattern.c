@@ -35,21 +35,26 @@ static double component(uint32_t hash, int byte) {
     return (hash >> 8 * byte & 255) / 64.0 - 2;
 }
 
+// The plane through a cell's corner, at (u, w) from it.
+static inline double slope_from(int x, int z, double u, double w, uint32_t seed) {
+    uint32_t hash = pattern_hash(x, 0, z, seed);
+    return component(hash, 0) * u + component(hash, 1) * w;
+}
+
 double pattern_noise2(double x, double z, uint32_t seed) {
-    int cell_x = cell_of(x), cell_z = cell_of(z);
-    double u = x - cell_x, w = z - cell_z, corners[2][2];
-    for (int k = 0; k < 2; k++)
-        for (int i = 0; i < 2; i++) {
-            uint32_t hash = pattern_hash(cell_x + i, 0, cell_z + k, seed);
-            corners[k][i] = component(hash, 0) * (u - i) + component(hash, 1) * (w - k);
-        }
-    return between(between(corners[0][0], corners[0][1], ease(u)),
-                   between(corners[1][0], corners[1][1], ease(u)), ease(w));
+    int i = cell_of(x), k = cell_of(z);
+    double u = x - i, w = z - k;
+    double near =
+        between(slope_from(i, k, u, w, seed), slope_from(i + 1, k, u - 1, w, seed), ease(u));
+    double far = between(slope_from(i, k + 1, u, w - 1, seed),
+                         slope_from(i + 1, k + 1, u - 1, w - 1, seed), ease(u));
+    return between(near, far, ease(w));
 }
 
 double pattern_noise3(double x, double y, double z, uint32_t seed) {
     int cell_x = cell_of(x), cell_y = cell_of(y), cell_z = cell_of(z);
     double u = x - cell_x, v = y - cell_y, w = z - cell_z, sum = 0;
+#pragma GCC unroll 8
     for (int corner = 0; corner < 8; corner++) {
         int i = corner & 1, j = corner >> 1 & 1, k = corner >> 2;
         uint32_t hash = pattern_hash(cell_x + i, cell_y + j, cell_z + k, seed);

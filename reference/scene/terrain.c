@@ -110,21 +110,38 @@ static void fill_lattice(struct terrain *terrain) {
         }
 }
 
+// A field at the corners of the lattice cell that holds a voxel, and its whole brick: [x][y][z].
+struct field_cell {
+    int corners[2][2][2];
+};
+
+static inline struct field_cell field_cell(const struct terrain *terrain, int field,
+                                           const int voxel[3]) {
+    int bits = terrain->pitch_bits;
+    int x = voxel[0] >> bits, y = voxel[1] >> bits, z = voxel[2] >> bits;
+    struct field_cell cell;
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; i++)
+        cell.corners[i / 4][i / 2 % 2][i % 2] =
+            node_at(terrain, x + i / 4, y + i / 2 % 2, z + i % 2)->fields[field];
+    return cell;
+}
+
 // A field along one row of a lattice cell: (start + step × x) >> 3 pitch_bits, x voxels into it.
 struct field_row {
     int start, step;
 };
 
-static struct field_row field_row(const struct terrain *terrain, int field, int x, int y, int z) {
-    int bits = terrain->pitch_bits, pitch = 1 << bits;
-    int v = y & (pitch - 1), w = z & (pitch - 1), ends[2];
-    for (int i = 0; i < 2; i++) {
-        const struct node *near = node_at(terrain, (x >> bits) + i, y >> bits, z >> bits);
-        const struct node *far = near + terrain->nodes_up * terrain->nodes_across;
-        ends[i] = (pitch - w) * ((pitch - v) * near[0].fields[field] + v * near[1].fields[field]) +
-                  w * ((pitch - v) * far[0].fields[field] + v * far[1].fields[field]);
-    }
-    return (struct field_row){pitch * ends[0], ends[1] - ends[0]};
+static inline int across_face(const int corners[2][2], int pitch, int v, int w) {
+    return (pitch - w) * ((pitch - v) * corners[0][0] + v * corners[1][0]) +
+           w * ((pitch - v) * corners[0][1] + v * corners[1][1]);
+}
+
+static inline struct field_row field_row(const struct terrain *terrain,
+                                         const struct field_cell *cell, int y, int z) {
+    int pitch = 1 << terrain->pitch_bits, v = y & (pitch - 1), w = z & (pitch - 1);
+    int first = across_face(cell->corners[0], pitch, v, w);
+    return (struct field_row){pitch * first, across_face(cell->corners[1], pitch, v, w) - first};
 }
 
 static int field_value_in(const struct terrain *terrain, struct field_row row, int x) {
@@ -142,25 +159,49 @@ static bool in_tunnel(int first, int second) {
 
 static struct brick terrain_brick(const struct recipe *recipe, const int origin[3]) {
     const struct terrain *terrain = (const struct terrain *)recipe;
+    struct field_cell cells[FIELD_COUNT];
+    for (int field = 0; field < FIELD_COUNT; field++)
+        cells[field] = field_cell(terrain, field, origin);
     struct brick brick = {0};
     for (int row = 0; row < BRICK_SIDE * BRICK_SIDE; row++) {
         int y = origin[1] + row % BRICK_SIDE, z = origin[2] + row / BRICK_SIDE;
-        struct field_row rows[FIELD_COUNT];
-        for (int field = 0; field < FIELD_COUNT; field++)
-            rows[field] = field_row(terrain, field, origin[0], y, z);
-        for (int x = origin[0]; x < origin[0] + BRICK_SIDE; x++) {
-            bool underground = y * HEIGHT_UNIT < ground_height(terrain, rows[BULGE], x, z);
-            bool hollow = y > 0 && in_tunnel(field_value_in(terrain, rows[TUNNEL_A], x),
-                                             field_value_in(terrain, rows[TUNNEL_B], x));
-            uint64_t solid = underground ? !hollow : y < terrain->water_level;
-            brick.layers[z & 7] |= solid << ((x & 7) + 8 * (y & 7));
+        struct field_row bulge = field_row(terrain, &cells[BULGE], y, z);
+        struct field_row first = field_row(terrain, &cells[TUNNEL_A], y, z);
+        struct field_row second = field_row(terrain, &cells[TUNNEL_B], y, z);
+        unsigned underground = 0, hollow = 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < BRICK_SIDE; i++) {
+            int x = origin[0] + i;
+            underground |= (y * HEIGHT_UNIT < ground_height(terrain, bulge, x, z)) << i;
+            hollow |=
+                in_tunnel(field_value_in(terrain, first, x), field_value_in(terrain, second, x))
+                << i;
         }
+        uint64_t ground = y > 0 ? underground & ~hollow : underground;
+        uint64_t water = y < terrain->water_level ? ~underground & 0xFF : 0;
+        brick.layers[z & 7] |= (ground | water) << 8 * (y & 7);
     }
     return brick;
 }
 
+// Trilinear values are extreme at the corners of a box.
+static struct range brick_range(const struct terrain *terrain, int field, const int origin[3]) {
+    const int last = BRICK_SIDE - 1;
+    struct field_cell cell = field_cell(terrain, field, origin);
+    struct range range = {INT_MAX, INT_MIN};
+    for (int edge = 0; edge < 4; edge++) {
+        struct field_row row =
+            field_row(terrain, &cell, origin[1] + edge % 2 * last, origin[2] + edge / 2 * last);
+        range_widen(&range, field_value_in(terrain, row, origin[0]));
+        range_widen(&range, field_value_in(terrain, row, origin[0] + last));
+    }
+    return range;
+}
+
 static struct range field_range(const struct terrain *terrain, int field, const int origin[3],
                                 int side) {
+    if (side == BRICK_SIDE)
+        return brick_range(terrain, field, origin);
     int bits = terrain->pitch_bits, cells = ((side - 1) >> bits) + 1;
     struct range range = {INT_MAX, INT_MIN};
     for (int k = 0; k <= cells; k++)
@@ -222,7 +263,8 @@ static uint32_t cover_colour(double altitude, double slope, double tint) {
 static uint32_t terrain_colour(const struct voxel_colours *colours, int x, int y, int z) {
     const struct terrain *terrain = (const struct terrain *)colours;
     double voxel = 1.0 / terrain->resolution, altitude = (y + 0.5) * voxel;
-    int ground = ground_height(terrain, field_row(terrain, BULGE, x, y, z), x, z);
+    struct field_cell bulge = field_cell(terrain, BULGE, (int[3]){x, y, z});
+    int ground = ground_height(terrain, field_row(terrain, &bulge, y, z), x, z);
     double depth = (double)ground / HEIGHT_UNIT - y;
     if (depth <= 0)
         return colour_blend(0x5DB6C4, 0x235F96, pattern_ramp(-depth * voxel, -0.001, 0.009));

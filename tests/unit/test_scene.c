@@ -208,9 +208,9 @@ static void one_thread_of_brute_force_makes_the_same_scene(void **state) {
     omp_set_num_threads(threads);
 }
 
-static uint64_t digest_of(const char *name, int seed) {
-    struct voxels voxels =
-        load_builtin(name, (struct scene_params){.resolution = 128, .seed = seed}, NULL);
+static uint64_t digest_of(const char *name, int seed, int side) {
+    struct voxels voxels = load_builtin(
+        name, (struct scene_params){.resolution = 128, .seed = seed, .side = side}, NULL);
     uint64_t digest = 0;
     for (int i = 0; i < 128 * 128 * 128; i++)
         if (voxels_solid(&voxels, i % 128, i / 128 % 128, i / 16384)) {
@@ -229,9 +229,11 @@ static void built_in_scenes_are_the_same_everywhere(void **state) {
                                 0x86B0ED1629C1BCBC};
     assert_int_equal(COUNT_OF(digests), COUNT_OF(builtins));
     for (size_t i = 0; i < COUNT_OF(builtins); i++) {
-        assert_int_equal(digest_of(builtins[i].name, 1), digests[i]);
-        assert_int_not_equal(digest_of(builtins[i].name, 2), digests[i]);
+        assert_int_equal(digest_of(builtins[i].name, 1, 0), digests[i]);
+        assert_int_not_equal(digest_of(builtins[i].name, 2, 0), digests[i]);
     }
+    // Wide enough for the coarser lattice.
+    assert_int_equal(digest_of("terrain", 1, 2049), 0xB218D8D5385EDF0B);
 }
 
 static void the_sponge_has_twenty_parts_at_each_level(void **state) {
