@@ -1,5 +1,6 @@
 """./setup's decisions, on a copy of it and a PATH of stand-ins: nothing is installed or built."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -20,6 +21,10 @@ class Machine:
         shutil.copytree(SOURCE / "packaging", self.tree / "packaging", copy_function=shutil.copy)
         (self.tree / "packaging").chmod(0o755)
         shutil.copy(SOURCE / "setup", self.tree)
+        # No stand-in on PATH can answer for a header or a file, which this host may lack.
+        needs = self.tree / "packaging/dependencies"
+        needs.chmod(0o644)
+        needs.write_text(re.sub(r"(?m)^\S+ +\S+ +(header|file) .*\n", "", needs.read_text()))
         for tool in REAL_TOOLS:
             (self.bin / tool).symlink_to(shutil.which(tool))
         for tool in BUILD_TOOLS:
@@ -71,6 +76,13 @@ def test_without_apt_it_lists_what_to_install_and_run_wants_no_test_tools(machin
     result = machine.setup("run", "--cpu")
     assert result.returncode == 1
     assert result.stderr.endswith("again: curl jq\n")
+
+
+def test_headers_and_files_are_looked_for(machine):
+    (machine.tree / "packaging/dependencies").write_text(
+        f"build there file {machine.log}\nbuild gone file {machine.log}.not\n"
+        "build gone-dev header gpubench/not.h\n")
+    assert machine.setup("build", "--cpu").stderr.endswith("again: gone gone-dev\n")
 
 
 def test_a_card_is_compiled_for_by_its_own_generation(machine):

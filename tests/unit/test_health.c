@@ -262,8 +262,10 @@ int main(int argc, char **argv) {
     char *path = format_text("%.*s/mock_nvml.so", (int)(strrchr(argv[0], '/') - argv[0]), argv[0]);
     void *library = dlopen(path, RTLD_NOW);
     free(path);
-    if (!library || !(card = dlsym(library, "mock_card")))
+    if (!library || !(card = dlsym(library, "mock_card"))) {
+        print_error("%s\n", dlerror());
         return EXIT_FAILURE;
+    }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(power_capping_old_errors_and_a_blip_are_healthy),
         cmocka_unit_test(slowdowns_new_errors_and_failed_remapping_are_unhealthy),
