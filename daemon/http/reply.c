@@ -94,10 +94,9 @@ void reply_error(struct request *request, const struct error *error) {
 
 void reply_refusal(struct request *request, const char *code, const char *format, ...) {
     struct error error;
-    snprintf(error.code, sizeof error.code, "%s", code);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error.message, sizeof error.message, format, arguments);
+    error_vset(&error, code, format, arguments);
     va_end(arguments);
     reply_error(request, &error);
 }

@@ -1,6 +1,7 @@
 // A failure as the user sees it: a stable code for programs and a sentence for people.
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 
 struct error {
@@ -20,6 +21,8 @@ struct error {
 
 __attribute__((format(printf, 3, 4))) void error_set(struct error *error, const char *code,
                                                      const char *format, ...);
+__attribute__((format(printf, 3, 0))) void error_vset(struct error *error, const char *code,
+                                                      const char *format, va_list arguments);
 
 // For `return FAIL(error, code, format, ...)`. A macro, so that analysers see the false.
 #define FAIL(...) (error_set(__VA_ARGS__), false)
