@@ -5,6 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// With other roundings than the source's, a reference would call a healthy card wrong.
+#if defined(__FAST_MATH__) || (defined(__GCC_IEC_559) && __GCC_IEC_559 == 0)
+#error "gpubench needs exact arithmetic: take -Ofast, -ffast-math and their like out of CFLAGS"
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 // Compiles a scalar function twice, so that fmaf is one instruction where the CPU has it.

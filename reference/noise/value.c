@@ -86,11 +86,17 @@ static void gradient_at(const struct octave *octave, const uint32_t point[3], fl
 #define TYPED(name) name##_f64
 #include "reference/noise/octave.inc"
 
+// At -O3, GCC 12 drops the rounding when it takes two of these at once, unless it is volatile.
+static double nearest_float(double value) {
+    volatile float rounded = (float)value;
+    return rounded;
+}
+
 WITH_FMA static double value_at(const struct noise_params *params, const double position[3]) {
     bool all_float = params->precision == NOISE_F32;
     double at[3];
     for (int axis = 0; axis < 3; axis++)
-        at[axis] = all_float ? (float)position[axis] : position[axis];
+        at[axis] = all_float ? nearest_float(position[axis]) : position[axis];
     if (params->algorithm == NOISE_SIMPLEX && all_float)
         skew_f32(at);
     else if (params->algorithm == NOISE_SIMPLEX)
