@@ -23,3 +23,6 @@
 // Answers to gate=1.
 #define ERROR_GATE_FAILED "gate_failed"
 #define ERROR_UNFINISHED "unfinished"
+
+// How the message of a crash or a limit says where the worker was.
+#define IN_STAGE(name) ", in the stage '" name "'"

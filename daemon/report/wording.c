@@ -93,13 +93,20 @@ json_t *job_judgement(const json_t *job) {
     return text_of_judgement(member(job, "comparison"));
 }
 
-// A cancelled job, a full disk or a missing baseline says nothing about the card.
+static bool ended_on_the_host(const json_t *error) {
+    const char *message = member_word(error, "message");
+    return strstr(message, IN_STAGE("inputs")) || strstr(message, IN_STAGE("reference")) ||
+           strstr(message, IN_STAGE("preview"));
+}
+
+// A cancelled job, a full disk, a slow host or a missing baseline says nothing about the card.
 static bool may_be_the_card(const json_t *job) {
     static const char *const codes[] = {ERROR_CRASHED, ERROR_TIMEOUT, ERROR_DEVICE, ERROR_UNHEALTHY,
                                         NULL};
     if (member(job, "verdict"))
         return job_outcome(job) != OUTCOME_PASSED;
-    return choice_find(codes, member_word(member(job, "error"), "code")) >= 0;
+    const json_t *error = member(job, "error");
+    return choice_find(codes, member_word(error, "code")) >= 0 && !ended_on_the_host(error);
 }
 
 json_t *job_finding(const json_t *job, bool is_strict) {

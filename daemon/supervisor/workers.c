@@ -58,7 +58,7 @@ static void hear_line(struct worker *worker, const char *line, size_t length) {
     json_auto_t *message = json_loadb(line, length, 0, NULL);
     const char *stage = member_text(member(message, "progress"), "stage");
     if (stage && worker->task.progress) {
-        snprintf(worker->stage, sizeof worker->stage, ", in the stage '%s'", stage);
+        snprintf(worker->stage, sizeof worker->stage, IN_STAGE("%s"), stage);
         worker->task.progress(worker->task.context, member(message, "progress"));
     } else if (member(message, "result") || member(message, "error")) {
         json_decref(worker->answer);

@@ -4,6 +4,7 @@ hold            a job does not end while this exists
 sick            discovery crashes
 one_gpu         discovery finds only the first card
 rates           the jobs' rates, in turn
+stage           the stage that a job reports, in place of timing
 requests.jsonl  gets each job's request, with the worker's pid and the scene's content
 """
 
@@ -11,6 +12,7 @@ import json
 import os
 import sys
 import time
+from pathlib import Path
 
 HOME = os.environ["HOME"]
 PARENT = os.getppid()
@@ -68,7 +70,8 @@ def job(request):
     with open(os.path.join(HOME, "requests.jsonl"), "a") as log:
         log.write(json.dumps({**request, "pid": os.getpid()}) + "\n")
     print("a line from a library")
-    send(progress={"stage": "timing", "fraction": 0.5})
+    stage = Path(HOME, "stage").read_text() if has("stage") else "timing"
+    send(progress={"stage": stage, "fraction": 0.5})
     while has("hold") and os.getppid() == PARENT:
         time.sleep(0.005)
     if request.get("fault") == "crash":

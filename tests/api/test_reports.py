@@ -140,6 +140,14 @@ def test_each_finding_names_the_part_that_its_workload_probes(cli, serve):
         assert named == [*parts.values(), parts["noise"]]
 
 
+@pytest.mark.parametrize("stage", ["inputs", "reference", "setup", "timing", "preview"])
+def test_a_failure_on_the_host_casts_no_doubt_on_the_card(mock, cli, stage):
+    (cli.home / "stage").write_text(stage)
+    text = cli("run", "svo", "--fault", "crash", status=3).stdout
+    assert f"in the stage '{stage}'" in text
+    assert ("probes the" in text) == (stage in ("setup", "timing"))
+
+
 def test_a_full_disk_costs_only_that_report(mock, cli):
     done = cli("run", "svo", "--format", "csv=/dev/full", "--format", "junit=j.xml", status=6)
     assert "/dev/full" in done.stderr and (cli.home / "j.xml").stat().st_size
