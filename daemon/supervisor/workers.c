@@ -121,14 +121,14 @@ static void judge_exit(struct worker *worker, int status) {
     if (member_text(reported, "code") && member_text(reported, "message"))
         error_set(failure, member_text(reported, "code"), "%s", member_text(reported, "message"));
     else if (WIFSIGNALED(status))
-        error_set(failure, ERROR_CRASHED, "the worker died of signal %d (%s)%s", WTERMSIG(status),
-                  strsignal(WTERMSIG(status)),
+        error_set(failure, ERROR_CRASHED, "the worker died of signal %d (%s)%s%s", WTERMSIG(status),
+                  strsignal(WTERMSIG(status)), worker->stage,
                   WTERMSIG(status) == SIGKILL ? "; the host may have run out of memory" : "");
     else if (WEXITSTATUS(status) == EXIT_OUT_OF_MEMORY)
-        error_set(failure, ERROR_MEMORY, "the worker ran out of memory");
+        error_set(failure, ERROR_MEMORY, "the worker ran out of memory%s", worker->stage);
     else if (!json_is_object(member(worker->answer, "result")))
-        error_set(failure, ERROR_CRASHED, "the worker exited with status %d and no result",
-                  WEXITSTATUS(status));
+        error_set(failure, ERROR_CRASHED, "the worker exited with status %d and no result%s",
+                  WEXITSTATUS(status), worker->stage);
 }
 
 static void forget_stuck(struct workers *workers, pid_t pid) {

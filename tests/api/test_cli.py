@@ -33,6 +33,7 @@ def test_run_delivers_json_a_dump_and_a_preview(cli):
 @pytest.mark.parametrize("arguments, status, words", [
     (("--fault", "bitflip"), 1, "expected"),
     (("--fault", "crash"), 3, "signal"),
+    (("--fault", "crash"), 3, "in the stage 'timing'"),
     (("--fault", "hang", "--timeout", "0.2"), 3, "time limit of 0.2 s"),
 ])
 def test_the_exit_status_tells_what_went_wrong(cli, arguments, status, words):
