@@ -226,10 +226,14 @@ bool trial_run(const struct trial *trial, struct outcome *outcome, struct error 
         return FAIL(error, ERROR_NO_DEVICE, "this gpubench was built without the variant '%s'",
                     trial->variant->name);
 
+    if (trial->workload->fills_memory) {
+        // This touches the card, so a hang here must not be put down to the host's inputs.
+        report(&attempt, "setup", 0);
+        if (!device_free_bytes(trial->variant->backend, &trial->device, &attempt.problem.free_bytes,
+                               error))
+            return false;
+    }
     report(&attempt, "inputs", 0);
-    if (trial->workload->fills_memory && !device_free_bytes(trial->variant->backend, &trial->device,
-                                                            &attempt.problem.free_bytes, error))
-        return false;
     double start = monotonic_seconds();
     if (!ops->prepare(&attempt.problem, &trial->cache, &outcome->metrics, error))
         return false;

@@ -1,5 +1,7 @@
 """Workers that compete for a card, grow too large, or will not die; and drivers that are unfit."""
 
+import itertools
+import json
 import os
 import signal
 import subprocess
@@ -107,6 +109,16 @@ def test_a_worker_whose_parent_died_first_does_nothing(tmp_path):
     with subprocess.Popen([BIN / "gpubench-worker"], stdin=subprocess.PIPE, stdout=writer) as child:
         os.close(writer)
         assert child.wait(timeout=30) == 1
+
+
+@pytest.mark.parametrize("workload, first", [("memory", ["setup"]), ("noise", [])])
+def test_the_device_is_first_touched_in_the_stage_setup(workload, first):
+    request = {"task": "job", "workload": workload, "device": "cpu", "size": "small"}
+    done = subprocess.run([BIN / "gpubench-worker"], input=json.dumps(request), text=True,
+                          stdout=subprocess.PIPE, check=True)
+    stages = [json.loads(line)["progress"]["stage"] for line in done.stdout.splitlines()[:-1]]
+    assert [stage for stage, _ in itertools.groupby(stages)] == [
+        *first, "inputs", "reference", "setup", "timing", "preview"]
 
 
 def test_a_driver_too_old_is_named(cli):
