@@ -37,7 +37,7 @@ static const struct command commands[] = {
      "6 measured but not delivered.",
      command_run},
     {"validate", NULL, 0, "test all of this host's cards together, and say whether they are fit",
-     OPTION_BIT(TIME) | OPTION_BIT(EXPECT) | OPTION_BIT(DEVICE) | OPTION_BIT(LABEL) |
+     OPTION_BIT(TIME) | OPTION_BIT(EXPECT) | OPTION_BIT(CARDS) | OPTION_BIT(LABEL) |
          OPTION_BIT(DB) | OPTION_BIT(REPORT_TO) | OPTION_BIT(SPOOL) | OPTION_BIT(TOKEN_FILE) |
          OPTION_BIT(REPORTS) | OPTION_BIT(LOCK_DIR),
      "Without --device it takes every card. Formats: table, json, junit, markdown.\n\n"
@@ -49,7 +49,7 @@ static const struct command commands[] = {
     {"header", NULL, 0, "print gpubench.h, to build a plug-in with your own tools", 0, NULL,
      command_header},
     {"serve", NULL, 0, "serve the HTTP API and the dashboard",
-     OPTION_BIT(LISTEN) | OPTION_BIT(PLUGINS) | OPTION_BIT(DB) | OPTION_BIT(DEVICE) |
+     OPTION_BIT(LISTEN) | OPTION_BIT(PLUGINS) | OPTION_BIT(DB) | OPTION_BIT(DEFAULT_DEVICE) |
          OPTION_BIT(TOKEN_FILES) | OPTION_BIT(READ_TOKEN_FILE) | OPTION_BIT(IMPORT_TOKEN_FILE) |
          OPTION_BIT(PRIVATE) | OPTION_BIT(GUARD_WRITES) | OPTION_BIT(NOTIFY) |
          OPTION_BIT(NOTIFY_FILE) | OPTION_BIT(PUBLIC_URL) | OPTION_BIT(TLS_CERT) |

@@ -15,10 +15,8 @@ static const struct {
     char letter;
 } rows[OPTION_COUNT] = {
     [OPTION_SUITE] = {"suite", "NAME", "run a built-in suite, or your own FILE.json", 0},
-    [OPTION_PLUGIN] = {"plugin", "FILE",
-                       "add a source file's or a library's variants; may be repeated", 0},
-    [OPTION_CFLAGS] = {"cflags", "FLAGS", "add these where a plug-in is compiled; may be repeated",
-                       0},
+    [OPTION_PLUGIN] = {"plugin", "FILE", "add a source file's or a library's variants", 0},
+    [OPTION_CFLAGS] = {"cflags", "FLAGS", "add these where a plug-in is compiled", 0},
     [OPTION_AGAINST] = {"against", "BASE",
                         "time it in turns with a git revision, a FILE or variant:NAME", 0},
     [OPTION_MIN_EFFECT] = {"min-effect", "PERCENT",
@@ -28,15 +26,18 @@ static const struct {
     [OPTION_TIME] = {"time", "TIME", "all that it may take, such as 10s or 48h; by default 50s", 0},
     [OPTION_EXPECT] = {"expect", "8xH200", "the number of cards, their model, or both", 0},
     [OPTION_FOR] = {"for", "WORKLOAD", "make a variant of this built-in workload", 0},
-    [OPTION_SWEEP] = {"sweep", "KEY=A,B,C", "run each value, and rank them; a ';' parts vectors",
+    [OPTION_SWEEP] = {"sweep", "KEY=A,B,C", "run each value, and rank them; ';' separates vectors",
                       0},
     [OPTION_UNDER] = {"under", "COMMAND", "run each job under ncu, nsys or compute-sanitizer", 0},
-    [OPTION_PLUGINS] = {"plugins", "FOLDER", "offer the libraries in it; may be repeated", 0},
+    [OPTION_PLUGINS] = {"plugins", "FOLDER", "offer the libraries in it", 0},
     [OPTION_DUMP_EXPECTED] = {"dump-expected", "FILE.npy", "save the right answer likewise", 0},
     [OPTION_VARIANT] = {"variant", "V", "by default the fastest; 'all' ranks every one that fits",
                         0},
-    [OPTION_DEVICE] = {"device", "D",
-                       "gpu (the first), gpu:N, a UUID or cpu; a run also takes all, or a list", 0},
+    [OPTION_DEVICE] = {"device", "D", "gpu (the first card), gpu:N, a UUID, cpu, all or a list", 0},
+    [OPTION_CARDS] = {"device", "D", "test only these cards: gpu:N, a UUID or a list", 0},
+    [OPTION_DEFAULT_DEVICE] = {"device", "D",
+                               "for jobs that name none: gpu (the default), gpu:N, a UUID or cpu",
+                               0},
     [OPTION_SIZE] = {"size", "S", "small, standard (the default) or large", 0},
     [OPTION_CACHE] = {"cache", "MODE", "cold (the default) flushes it before each sample; or warm",
                       0},
@@ -56,12 +57,11 @@ static const struct {
     [OPTION_CAUSE] = {"cause", "KIND", "which one, such as driver, where it has several", 0},
     [OPTION_UNDO] = {"undo", NULL, "take it back", 0},
     [OPTION_GATE] = {"gate", NULL, "exit as run would for the second side", 0},
-    [OPTION_MODEL] = {"model", "NAME", "the model of device", 0},
+    [OPTION_MODEL] = {"model", "NAME", "the card's model, as 'gpubench devices' names it", 0},
     [OPTION_LISTEN] = {"listen", "HOST:PORT", "by default 127.0.0.1:8640; port 0 picks a free one",
                        0},
     [OPTION_DB] = {"db", "FILE", "the database that keeps the results", 0},
-    [OPTION_MAIN_BRANCH] = {"main-branch", "NAME",
-                            "a branch that makes baselines; may be repeated, and is kept", 0},
+    [OPTION_MAIN_BRANCH] = {"main-branch", "NAME", "a branch that makes baselines from now on", 0},
     [OPTION_SERVER] = {"server", "URL", "ask this daemon instead of a database", 0},
     [OPTION_REPORT_TO] = {"report-to", "URL", "the daemon that judges and keeps the results", 0},
     [OPTION_SPOOL] = {"spool", "FILE",
@@ -71,14 +71,12 @@ static const struct {
                             "tokens that may do anything: a line for each, NAME TOKEN", 0},
     [OPTION_READ_TOKEN_FILE] = {"read-token-file", "FILE", "tokens that may only read", 0},
     [OPTION_ALLOW_FAULTS] = {"allow-faults", NULL, "let jobs inject faults, to show the checks", 0},
-    [OPTION_IMPORT_TOKEN_FILE] = {"import-token-file", "FILE",
-                                  "tokens that may only import; each of these may be repeated", 0},
+    [OPTION_IMPORT_TOKEN_FILE] = {"import-token-file", "FILE", "tokens that may only import", 0},
     [OPTION_PRIVATE] = {"private", "[=no]", "whether reads need a token; they do once one is given",
                         0},
     [OPTION_GUARD_WRITES] = {"guard-writes", NULL,
                              "every write needs a token, even if none is given", 0},
-    [OPTION_NOTIFY] = {"notify", "URL",
-                       "post what starts or stops needing attention; may be repeated", 0},
+    [OPTION_NOTIFY] = {"notify", "URL", "post what starts or stops needing attention", 0},
     [OPTION_NOTIFY_FILE] = {"notify-file", "FILE", "the same, with a URL on each line", 0},
     [OPTION_PUBLIC_URL] = {"public-url", "URL", "the dashboard's address, for their links", 0},
     [OPTION_TLS_CERT] = {"tls-cert", "FILE", "serve HTTPS with this PEM certificate chain", 0},
@@ -96,8 +94,7 @@ static const struct {
     [OPTION_PACK] = {"pack", "FILE",
                      "write the scene and the files that it names as one, to upload", 0},
     [OPTION_FORMAT] = {"format", "F", "table (the default) or json", 0},
-    [OPTION_REPORTS] = {"format", "F[=FILE]",
-                        "a report to print, or to write to a file; may be repeated", 0},
+    [OPTION_REPORTS] = {"format", "F[=FILE]", "a report to print, or to write to a file", 0},
     [OPTION_DUMP] = {"dump", "FILE.npy", "save the output for NumPy", 0},
     [OPTION_PREVIEW] = {"preview", "FILE.png", "save a picture", 0},
     [OPTION_DIFF] = {"diff", "FILE.png", "save a picture of where the output is wrong, if it is",
@@ -107,10 +104,11 @@ static const struct {
 
 // Any other option is refused when it is given again with another value.
 static const option_set ADDING_UP =
-    OPTION_BIT(DEVICE) | OPTION_BIT(PLUGIN) | OPTION_BIT(PLUGINS) | OPTION_BIT(CFLAGS) |
-    OPTION_BIT(SWEEP) | OPTION_BIT(PARAM) | OPTION_BIT(LABEL) | OPTION_BIT(MAIN_BRANCH) |
-    OPTION_BIT(REPORTS) | OPTION_BIT(TOKEN_FILES) | OPTION_BIT(READ_TOKEN_FILE) |
-    OPTION_BIT(IMPORT_TOKEN_FILE) | OPTION_BIT(NOTIFY) | OPTION_BIT(NOTIFY_FILE);
+    OPTION_BIT(DEVICE) | OPTION_BIT(CARDS) | OPTION_BIT(PLUGIN) | OPTION_BIT(PLUGINS) |
+    OPTION_BIT(CFLAGS) | OPTION_BIT(SWEEP) | OPTION_BIT(PARAM) | OPTION_BIT(LABEL) |
+    OPTION_BIT(MAIN_BRANCH) | OPTION_BIT(REPORTS) | OPTION_BIT(TOKEN_FILES) |
+    OPTION_BIT(READ_TOKEN_FILE) | OPTION_BIT(IMPORT_TOKEN_FILE) | OPTION_BIT(NOTIFY) |
+    OPTION_BIT(NOTIFY_FILE);
 
 // Its help shows the value as "[=VALUE]".
 static bool has_optional_value(enum option_id id) {
@@ -180,7 +178,9 @@ static bool take(struct options *options, enum option_id id, const char *value,
                FAIL(error, ERROR_INVALID, "--%s is given twice, and takes one value",
                     rows[id].name);
     *ARRAY_ADD(options->pool, options->lists[id]) = value;
-    const char *joint = id == OPTION_CFLAGS ? " " : id == OPTION_DEVICE ? "," : NULL;
+    const char *joint = id == OPTION_CFLAGS                         ? " "
+                        : id == OPTION_DEVICE || id == OPTION_CARDS ? ","
+                                                                    : NULL;
     options->values[id] =
         joint && earlier ? pool_text(options->pool, "%s%s%s", earlier, joint, value) : value;
     if (id == OPTION_SWEEP)
@@ -256,7 +256,8 @@ void options_print_help(option_set accepted) {
             append_text(form, sizeof form, "-%c, ", rows[id].letter);
         append_text(form, sizeof form, "--%s%s%s", rows[id].name, has_optional_value(id) ? "" : " ",
                     rows[id].value ? rows[id].value : "");
-        printf("  %-24s  %s\n", form, rows[id].help);
+        printf("  %-24s  %s%s\n", form, rows[id].help,
+               ADDING_UP >> id & 1 ? "; may be repeated" : "");
     }
 }
 

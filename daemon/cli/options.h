@@ -16,6 +16,8 @@ enum option_id {
     OPTION_EXPECT,
     OPTION_VARIANT,
     OPTION_DEVICE,
+    OPTION_CARDS,          // --device, for a validation
+    OPTION_DEFAULT_DEVICE, // --device, for the daemon
     OPTION_SIZE,
     OPTION_CACHE,
     OPTION_PARAM,

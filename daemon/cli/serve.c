@@ -34,7 +34,7 @@ static bool check_default_device(const struct service *service, const struct opt
                                  struct error *error) {
     if (inventory_find(service->inventory, service->default_device, error))
         return true;
-    bool goes_on = !options->values[OPTION_DEVICE] || service->inventory->may_recover;
+    bool goes_on = !options->values[OPTION_DEFAULT_DEVICE] || service->inventory->may_recover;
     if (goes_on)
         log_warning("no_gpu", "%s", error->message);
     return goes_on;
@@ -148,7 +148,7 @@ static bool serve(const struct options *options, struct plan *plan, struct servi
 enum outcome command_serve(const struct options *options) {
     const char *const *values = options->values;
     struct service service = {
-        .default_device = values[OPTION_DEVICE] ? values[OPTION_DEVICE] : "gpu",
+        .default_device = values[OPTION_DEFAULT_DEVICE] ? values[OPTION_DEFAULT_DEVICE] : "gpu",
         .lock_folder = values[OPTION_LOCK_DIR],
         .job_memory = values[OPTION_JOB_MEMORY],
         .allows_faults = values[OPTION_ALLOW_FAULTS] != NULL,

@@ -139,7 +139,7 @@ static struct validation *read_request(const struct options *options, struct err
     json_t *request = pool_keep_json(options->pool, json_pack("{s:O}", "labels", options->labels));
     const char *const fields[][2] = {{"time", values[OPTION_TIME]},
                                      {"expect", values[OPTION_EXPECT]},
-                                     {"device", values[OPTION_DEVICE]}};
+                                     {"device", values[OPTION_CARDS]}};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (fields[i][1])
             json_object_set_new(request, fields[i][0], json_message(fields[i][1]));

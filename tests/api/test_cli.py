@@ -120,3 +120,12 @@ def test_help_covers_every_command_and_parameter(cli):
         text = cli("run", workload["name"], "--help").stdout
         assert all(row["name"] in text for row in workload["params"] + workload["variants"])
     assert re.search(r"^cpu ", cli("devices").stdout, re.M)
+
+
+@pytest.mark.parametrize("command", ["run", "validate", "serve"])
+def test_the_help_says_which_options_may_be_repeated(cli, command):
+    rows = re.findall(r"^  (?:-., )?(--\S+) [A-Z]\S* +(.*)", cli(command, "--help").stdout, re.M)
+    assert "--device" in dict(rows)
+    for option, text in rows:
+        refusal = cli(command, option, "csv=a", option, "json=b", "--unknown", status=2).stderr
+        assert ("--unknown" if "may be repeated" in text else "is given twice") in refusal
