@@ -19,6 +19,7 @@ static const unsigned likenesses[] = {SAME_CARD | SAME_CODE | SAME_SETUP,
                                       0};
 // A side that goes on in time is taken by a few results, so that later changes stay out of it.
 enum { RESULTS_MAX = 30, PASSING_RESULTS = 3, JOBS_LISTED = 500, NOISE_STEPS_MAX = 256 };
+enum { SHORT_PAST_MAX = 8 };
 static const double MEDIAN_ERROR = 1.25;
 
 static int by_series_newest_first(const void *one, const void *other) {
@@ -212,6 +213,23 @@ static size_t find_noise(point_array past, bool is_within_cards, double *noise) 
     return count;
 }
 
+// In a lone card's short past, one spike and the change itself would be half of the steps. So its
+// noise is that of the baseline alone, as for the gate. Returns 0 steps for any other past.
+static size_t find_baseline_noise(point_array past, int64_t until_ms, double *noise) {
+    double logs[SHORT_PAST_MAX];
+    size_t count = 0;
+    FOR_EACH (point, past) {
+        if (past.count > SHORT_PAST_MAX || point->card_id != past.items->card_id)
+            return 0;
+        if (point->at_ms <= until_ms)
+            logs[count++] = log(point->rate);
+    }
+    if (count < BASELINE_RESULTS_MIN)
+        return 0;
+    *noise = fmax(*noise, noise_of(logs, count));
+    return count - 1;
+}
+
 static void list_unlike(const struct pairing *pairing, struct sides_row *row) {
     bool differs[CAUSE_CARD + 1] = {false};
     FOR_EACH (stratum, pairing->strata) {
@@ -232,12 +250,14 @@ static void judge_row(const struct pairing *pairing, struct sides_row *row, doub
     bool is_by_card = pairing->likeness & SAME_CARD;
     bool is_within_cards = is_by_card || (row->a->cards == 1 && row->b->cards == 1);
     int64_t until_ms = row->a->to_ms > row->b->to_ms ? row->a->to_ms : row->b->to_ms;
+    int64_t earlier_ms = row->a->to_ms < row->b->to_ms ? row->a->to_ms : row->b->to_ms;
     double noise = 0;
     size_t steps = 0;
     for (int side = 0; side < 1 + (row->a->series_id != row->b->series_id); side++) {
         point_array past = pairing->source.read_past(pairing->source.context,
                                                      (side ? row->b : row->a)->series_id, until_ms);
-        size_t found = find_noise(past, is_within_cards, &noise);
+        size_t found = find_baseline_noise(past, earlier_ms, &noise);
+        found = found ? found : find_noise(past, is_within_cards, &noise);
         steps += found < BASELINE_RESULTS_MIN - 1 ? find_noise(past, false, &noise) : found;
     }
     bool is_noise_known = steps >= BASELINE_RESULTS_MIN - 1;

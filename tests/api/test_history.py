@@ -111,6 +111,18 @@ def test_compare_calls_no_change_without_knowing_the_noise(history):
     assert history.get("/compare?a=job:1&b=job:2")["rows"][0]["outcome"] == "inconclusive"
 
 
+@pytest.mark.parametrize("spike, later", [(0, 1), (1, 1), (2, 2), (3, 1), (3, 4), (4, 2)])
+def test_compare_agrees_with_the_gate_after_a_short_baseline_with_a_spike(history, spike, later):
+    rates = [100, 100.2, 99.9, 100.1]
+    rates.insert(spike, 130)
+    send(history, *(result(rate, labels={"commit": "aaa"}) for rate in rates))
+    send(history, *(confirmed(70 + i / 10, labels={"commit": "bbb"}) for i in range(later)))
+    gate = history.get("/jobs/6")["comparison"]
+    (row,) = history.get("/compare?a=commit:aaa&b=commit:bbb")["rows"]
+    assert (row["outcome"], row["threshold"]) == (gate["outcome"], gate["threshold"])
+    assert row["outcome"] == "slower"
+
+
 def test_the_fleet_names_outliers_the_unhealthy_and_the_silent(history):
     send(history, *(result(100 + card / 10, f"GPU-{card}") for card in range(8)),
          result(80, "GPU-5107", labels={"host": "node9"}), result(card="GPU-1", **UNHEALTHY),
