@@ -218,5 +218,7 @@ def main(home, folder, wanted):
 
 
 if __name__ == "__main__":
+    if not sys.argv[1:]:
+        sys.exit(__doc__)
     with TemporaryDirectory() as scratch:
         main(Path(scratch), Path(sys.argv[1]).resolve(), sys.argv[2:])
