@@ -52,17 +52,48 @@ static double level_after(const struct standing *standing, const struct change *
     return level;
 }
 
+static const struct track *track_of_card(const struct standing *standing, int32_t card_id) {
+    FOR_EACH (track, standing->tracks)
+        if (track->card_id == card_id)
+            return track;
+    return NULL;
+}
+
+// A card that never ran without the change keeps the fleet's date.
+static void date_by_card(const struct standing *standing, struct step *step,
+                         struct timeline_plan plan) {
+    const struct track *track = track_of_card(standing, plan.card_id);
+    struct scope scope = step->change->scope;
+    if (!track || scope.axis >= CAUSE_COMMIT || scope_holds(scope, &track->first))
+        return;
+    const struct point *point = &(struct point){plan.series_id, .at_ms = step->shown.at_ms,
+                                                .card_id = plan.card_id, .driver_id = -1};
+    while ((point = plan.next_setup(plan.context, point))) {
+        struct sample sample = standing_place(standing, point);
+        if (scope_holds(scope, &sample)) {
+            step->shown.at_ms = point->at_ms;
+            step->dated_job_id = point->job_id;
+            return;
+        }
+    }
+}
+
 static bool is_chosen(const struct standing *standing, const struct step *step,
                       struct timeline_plan plan) {
     if (step->shown.at_ms < plan.from_ms || (plan.to_ms >= 0 && step->shown.at_ms > plan.to_ms))
         return false;
-    FOR_EACH (track, standing->tracks) {
-        if (track->card_id != plan.card_id)
-            continue;
-        struct sample now = standing_at_head(standing, track->samples[0]);
-        return step->blame.card_id == plan.card_id || scope_holds(step->change->scope, &now);
-    }
-    return !plan.card_id;
+    const struct track *track = track_of_card(standing, plan.card_id);
+    if (!track)
+        return !plan.card_id;
+    struct sample now = standing_at_head(standing, track->samples[0]);
+    return step->blame.card_id == plan.card_id || scope_holds(step->change->scope, &now);
+}
+
+static int by_date(const void *one, const void *other) {
+    const struct step *first = one, *second = other;
+    return first->shown.at_ms != second->shown.at_ms
+               ? ORDER_OF(first->shown.at_ms, second->shown.at_ms)
+               : ORDER_OF(first->change, second->change);
 }
 
 // The step that a slight change continues: the newest of the same cards, if that is slight too.
@@ -100,7 +131,8 @@ step_array timeline_steps(const struct history *history, const struct digest *di
             (struct step){{blame.first.job_id, blame.first.at_ms, expm1(change->size),
                            after / exp(change->size), after, state, NULL},
                           blame,
-                          change};
+                          change,
+                          blame.first.job_id};
     }
     size_t kept = 0;
     FOR_EACH (step, steps) {
@@ -113,16 +145,18 @@ step_array timeline_steps(const struct history *history, const struct digest *di
             if (concern->kind == CONCERN_SLOWER &&
                 concern->blame.first.job_id == step->shown.job_id)
                 step->blame = concern->blame;
+        date_by_card(standing, step, plan);
         if (is_chosen(standing, step, plan))
             steps.items[kept++] = *step;
     }
     steps.count = kept;
+    ARRAY_SORT(steps, by_date);
     return steps;
 }
 
 static bool has_taken(const struct point *point, const struct step *step) {
     const struct mark *before = &step->blame.before;
-    return point->job_id == step->shown.job_id ||
+    return point->job_id == step->dated_job_id ||
            (point->at_ms > step->shown.at_ms &&
             (step->blame.kind != CAUSE_DRIVER || point->driver_id != before->setup[CAUSE_DRIVER]));
 }

@@ -152,8 +152,15 @@ series_array view_gauged_series(struct database *database) {
     return all;
 }
 
+static const struct point *next_setup(void *database, const struct point *from) {
+    return points_next_setup(database, from);
+}
+
 static step_array read_steps(struct database *database, const struct history *history,
                              int64_t series_id, struct timeline_plan plan) {
+    plan.series_id = series_id;
+    plan.next_setup = next_setup;
+    plan.context = database;
     struct digest digest = digest_of(history, cards_retired(database), database->pool);
     step_array steps = timeline_steps(history, &digest, plan, database->pool);
     FOR_EACH (step, steps)

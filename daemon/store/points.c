@@ -173,6 +173,17 @@ number_array points_recent_rates(struct database *database, int64_t series_id,
                            series_id, BRANCHES(branches), limit));
 }
 
+struct point *points_next_setup(struct database *database, const struct point *from) {
+    return read_points(database,
+                       SQL(POINTS "points INDEXED BY points_by_card WHERE card_id = ?2"
+                                  " AND series_id = ?1 AND (at_ms, job_id) > (?3, ?4)"
+                                  " AND (driver_id, toolkit_id, power_limit_w) != (?5, ?6, ?7)"
+                                  " AND NOT is_excluded ORDER BY at_ms, job_id LIMIT 1",
+                           from->series_id, from->card_id, from->at_ms, from->job_id,
+                           from->driver_id, from->toolkit_id, from->power_limit_w))
+        .items;
+}
+
 struct point *points_newest(struct database *database, int64_t series_id) {
     return read_points(database,
                        SQL(POINTS "points WHERE series_id = ?1 AND NOT is_excluded" NEWEST_FIRST

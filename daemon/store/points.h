@@ -30,6 +30,8 @@ point_array points_of_branch(struct database *database, int64_t series_id, int64
                              int64_t until_ms, int limit);
 number_array points_recent_rates(struct database *database, int64_t series_id,
                                  struct branches branches, int limit);
+// The next of its series and card that has another driver, toolkit or power limit, or NULL.
+struct point *points_next_setup(struct database *database, const struct point *from);
 // Of any status.
 struct point *points_newest(struct database *database, int64_t series_id);
 

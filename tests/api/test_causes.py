@@ -213,9 +213,28 @@ def test_a_staged_rollout_is_one_change_whatever_the_filter(nights):
     assert set(outcomes(jobs)) == {"same"}
     change, = nights.changes()
     assert (change["cause"]["kind"], change["cause"]["also"]) == ("driver", [])
-    assert nights.changes(f"from={change['at']}") == nights.changes("card=GPU-11") == [change]
+    assert nights.changes(f"from={change['at']}") == nights.changes("card=GPU-0") == [change]
+    assert nights.changes("card=GPU-11") == [{**change, "at": jobs[11]["finished_at"]}]
     assert nights.changes(f"from={jobs[0]['finished_at']}") == []
     assert outcomes(nights.run(1, [96] * 11 + [88], driver="3.0")) == ["same"] * 11 + ["slower"]
+
+
+@pytest.mark.parametrize("field, old, new", [("driver", "1.0", "2.0"), ("power_limit_w", 700, 500)])
+def test_a_cards_view_dates_a_rollout_by_that_card_and_keeps_the_order(nights, field, old, new):
+    staged = {field: lambda card: new if card < 2 else old}
+    nights.run(8, [100] * 4, **{field: old})
+    nights.run(6, [90, 90, 100, 100], **staged)
+    gained = nights.run(8, [108, 108, 120, 120], **staged)[0]["finished_at"]
+    taken = nights.run(6, [108] * 4, **{field: new})[3]["finished_at"]
+    rollout, commit = nights.changes()
+    assert rollout["at"] < commit["at"] == gained
+
+    series = nights.daemon.get("/series/1?card=GPU-3")
+    assert series["change_points"] == [commit, {**rollout, "at": taken}]
+    assert [level["rate"] for level in series["levels"]] == pytest.approx([100, 120, 108], rel=0.01)
+    assert series["levels"][-1]["from"] == taken
+    assert nights.changes(f"card=GPU-3&from={taken}") == series["change_points"][1:]
+    assert nights.changes(f"card=GPU-3&to={gained}") == [commit]
 
 
 def test_an_accepted_commit_covers_every_driver_and_no_other_cause(nights):
