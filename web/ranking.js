@@ -5,8 +5,9 @@ import { COMPARISONS } from "./compare.js";
 import {
   bold, datum, element, heading, joined, link, muted, note, panel, shortened, tabs, twoLines,
 } from "./dom.js";
-import { describeParams, describeSetting, formatShare, sentence, shortCard }
-  from "./format.js";
+import {
+  describeParams, describeSetting, formatBytes, formatSeconds, formatShare, sentence, shortCard,
+} from "./format.js";
 import { bar } from "./graphics.js";
 import { getWorkloadNames, workloadFilter } from "./history.js";
 import { getPage, listing, remotePaging } from "./paging.js";
@@ -41,27 +42,45 @@ export const shareBar = ({ share_of_best: share, status, is_old: isOld }, tone =
   share != null && bar(0, Math.min(share, 1),
     isOld ? "plain" : ["correct", "unchecked"].includes(status) ? tone : "warning");
 
+/** @type {(params: ?Figures, isKept: (name: string) => boolean) => Figures} */
+const picked = (params, isKept) =>
+  Object.fromEntries(Object.entries(params ?? {}).filter(([name]) => isKept(name)));
+
+/** @type {Column<Contender>[]} */
+const RATE_COLUMNS = [["Rate", (row) => rateOf(row.rate, row.unit), "figure"]];
+
+/** @type {Column<Contender>[]} for a named contest, whose rates are launches a second */
+const COST_COLUMNS = [
+  ["Time", ({ rate }) => rate != null && datum(1 / rate, formatSeconds(1 / rate)), "figure"],
+  ["Memory", ({ rate, upload_bytes: bytes }) =>
+    rate != null && bytes > 0 && datum(bytes, formatBytes(bytes)), "titled figure"],
+];
+
 /**
  * @param {Contest} contest
  * @param {Workload[]} catalogue
  * @param {string[]} [swept] in a run, whose contenders lead to their jobs and not to their series
  */
-export function contestPanel({ contenders, lead }, catalogue, swept) {
+export function contestPanel({ name: label, contenders, lead }, catalogue, swept) {
   const [first] = contenders;
-  const variants = catalogue.find(({ name }) => name === first.workload)?.variants;
-  const variantOf = (/** @type {Contender} */ { variant }) =>
-    variants?.find(({ name }) => name === variant);
+  const variantOf = (/** @type {Contender} */ { workload, variant }) =>
+    catalogue.find(({ name }) => name === workload)?.variants.find(({ name }) => name === variant);
   const namesCards = spanCards(contenders);
   const id = Math.min(...contenders.map((each) => (swept ? each.job_id : each.series_id ?? 0)));
   // A series has its tuning among its parameters.
-  const params = Object.fromEntries(Object.entries(first.params)
-    .filter(([name]) => !(name in (first.tuning ?? {}))));
+  const params = picked(first.params, (name) => !(name in (first.tuning ?? {})) &&
+    (!label || contenders.every((each) => name in (each.params ?? {}))));
+  /** @type {(row: Contender) => string} */
+  const wayOf = (row) => (label ? describeSetting({ ...row, size: "", cache: "",
+    params: picked(row.params, (name) => !(name in params)) }, catalogue, swept)
+    : describeParams(row.tuning));
   const setting = describeSetting({ ...first, params, tuning: null }, catalogue, swept);
-  const node = panel([`${first.workload} `, muted(setting)], element("div", "ranking",
+  const node = panel([`${label ?? first.workload} `, muted(setting)], element("div", "ranking",
     table(`ranking-${id}`, contenders, [
       ["Variant", (row) => twoLines(
-        [link(swept ? `#/jobs/${row.job_id}` : `#/series/${row.series_id}`, bold(row.variant)), " ",
-          describeParams(row.tuning), " ", marksOf(row)],
+        [link(swept ? `#/jobs/${row.job_id}` : `#/series/${row.series_id}`,
+          bold(label ? `${row.workload}/${row.variant}` : row.variant)),
+        " ", wayOf(row), " ", marksOf(row)],
         joined([row.device_name, namesCards && row.host,
           namesCards && row.card && shortened(shortCard(row.card), row.card),
           row.fault && `injected ${row.fault}`, row.results > 1 && `median of ${row.results}`,
@@ -70,7 +89,7 @@ export function contestPanel({ contenders, lead }, catalogue, swept) {
         row.failure ? sentence(row.failure) : row.allowance ? `allowed: ${row.allowance}`
           : element("span", "optional", variantOf(row)?.summary)),
       "stretches"],
-      ["Rate", (row) => rateOf(row.rate, row.unit), "figure"],
+      ...label ? COST_COLUMNS : RATE_COLUMNS,
       ["Of the first", ({ share_of_best: share }) =>
         datum(share, `${(100 * (share ?? 0)).toFixed(1)}%`), "titled figure"],
     ], { size: CONTENDERS_SHOWN })), lead && note(describeLead(lead)));

@@ -230,10 +230,10 @@ interface Contender extends Work {
   job_id: number; series_id: number | null; results: number; at: string | null; device_name: string;
   card: string | null; host: string | null; fault: string | null; allowance: string | null;
   failure: string | null; status: string; is_old: boolean; rate: number | null; unit: string | null;
-  share_of_best: number | null; is_of_branch: boolean;
+  share_of_best: number | null; is_of_branch: boolean; upload_bytes: number;
 }
 interface Lead { change: number; noise: number; is_doubtful: boolean; is_beyond_noise: boolean }
-interface Contest { contenders: Contender[]; lead: Lead | null }
+interface Contest { name: string | null; contenders: Contender[]; lead: Lead | null }
 interface SweepAxis { name: string; values: unknown[] }
 interface SweepLine { setting: Figures; points: Contender[] }
 interface Sweep {

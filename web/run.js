@@ -73,8 +73,9 @@ export const runView = {
     const { id, jobs } = run;
     const swept = [...sweeps.flatMap(({ axes }) => axes.map(({ name }) => name)),
       ...Object.keys(run.request?.sweep ?? {})];
-    const pages = localPaging("rankings", contests, CONTESTS_SHOWN, ({ contenders: [first] }) =>
-      `${first.workload} ${describeSetting(first, catalogue, swept)}`);
+    const pages = localPaging("rankings", contests, CONTESTS_SHOWN,
+      ({ name, contenders: [first] }) =>
+        `${name ?? first.workload} ${describeSetting(first, catalogue, swept)}`);
     return [
       heading([`Run ${id} `, run.suite && muted(`${run.suite} suite`)],
         [moment(run.created_at), " ", runSummary(run),

@@ -27,7 +27,8 @@ static enum form form_of_job(const struct job *job) {
     return result->verdict == VERDICT_UNCHECKED ? FORM_UNCHECKED : FORM_CORRECT;
 }
 
-static struct contender contender_of_job(const struct job *job, struct pool *pool) {
+static struct contender contender_of_job(const struct job *job, const char *rivalry,
+                                         struct pool *pool) {
     const struct result *result = &job->result;
     struct contender contender = {job->work,
                                   job->id,
@@ -39,7 +40,10 @@ static struct contender contender_of_job(const struct job *job, struct pool *poo
                                   .allowance = result->check ? result->check->allowance : NULL,
                                   .failure = job_trouble(job) ? job_failure(job, pool) : NULL,
                                   .unit = result->rate ? result->rate->unit : NULL,
-                                  .status = form_of_job(job)};
+                                  .status = form_of_job(job),
+                                  .upload_bytes = member_number(result->setup, "upload_bytes"),
+                                  .contest = contest_name(job),
+                                  .rivalry = rivalry};
     if (job->finished_at)
         time_parse(job->finished_at, &contender.at_ms);
     return contender;
@@ -53,12 +57,13 @@ const char *contender_runner(const struct contender *contender, struct pool *poo
 // The job that stands for repeats is the first that shows the gravest thing about them.
 contender_array contenders_of_jobs(job_array jobs, struct pool *pool) {
     struct grouping *seen = grouping_create(pool);
+    text_array rivalries = rivalries_of(jobs, pool);
     contender_array contenders = {0};
     FOR_EACH (job, jobs) {
-        struct contender own = contender_of_job(job, pool);
-        const char *key =
-            pool_text(pool, "%s\n%s\n%s", work_key(&job->work, pool), contender_runner(&own, pool),
-                      params_key(work_custom_tuning(&job->work, pool), pool));
+        struct contender own = contender_of_job(job, rivalries.items[job - jobs.items], pool);
+        const char *key = pool_text(pool, "%s\n%s\n%s\n%s", or_empty(own.contest),
+                                    work_key(&job->work, pool), contender_runner(&own, pool),
+                                    params_key(work_custom_tuning(&job->work, pool), pool));
         struct contender *contender = GROUP_OF(pool, contenders, seen, key);
         own.timed = contender->timed;
         if (!contender->job_id || own.status > contender->status)
@@ -119,7 +124,7 @@ struct contest contest_of(contender_array contenders, struct pool *pool) {
         contender->rank = isnan(contender->rate) ? 0 : contender - first + 1;
         contender->share_of_best = contender->rate / first->rate;
     }
-    struct contest contest = {contenders, NULL};
+    struct contest contest = {contenders, NULL, NULL};
     if (contenders.count > 1 && first[1].rank && first->timed.count) {
         struct lead lead = lead_of(first->timed, first[1].timed, pool);
         contest.lead = pool_copy(pool, &lead, sizeof lead);
@@ -127,15 +132,33 @@ struct contest contest_of(contender_array contenders, struct pool *pool) {
     return contest;
 }
 
+static struct contender ranked_by_time(struct contender contender, struct pool *pool) {
+    job_array timed = {0};
+    FOR_EACH (job, contender.timed) {
+        struct job *copy = ARRAY_ADD(pool, timed);
+        *copy = *job;
+        copy->result.rate = POOL_NEW(pool, struct result_rate, .value = job_speed(job));
+    }
+    contender.timed = timed;
+    contender.unit = "launches/s";
+    if (!isnan(contender.rate))
+        contender.rate = side_rate(timed, pool);
+    return contender;
+}
+
 contest_array contests_of(contender_array contenders, struct pool *pool) {
     struct grouping *seen = grouping_create(pool);
     contest_array works = {0}, contests = {0};
     FOR_EACH (contender, contenders) {
-        struct contest *work = GROUP_OF(pool, works, seen, work_key(&contender->work, pool));
-        *ARRAY_ADD(pool, work->contenders) = *contender;
+        struct contest *work = GROUP_OF(pool, works, seen, contender->rivalry);
+        *ARRAY_ADD(pool, work->contenders) =
+            contender->contest ? ranked_by_time(*contender, pool) : *contender;
     }
     FOR_EACH (work, works)
-        if (work->contenders.count > 1)
-            *ARRAY_ADD(pool, contests) = contest_of(work->contenders, pool);
+        if (work->contenders.count > 1) {
+            struct contest contest = contest_of(work->contenders, pool);
+            contest.name = work->contenders.items->contest;
+            *ARRAY_ADD(pool, contests) = contest;
+        }
     return contests;
 }

@@ -13,5 +13,5 @@ const char *contender_runner(const struct contender *contender, struct pool *poo
 
 // Sorts them, and gives each its rank.
 struct contest contest_of(contender_array contenders, struct pool *pool);
-// One for each work that has several contenders.
+// One for each work or named contest that has several contenders.
 contest_array contests_of(contender_array contenders, struct pool *pool);

@@ -1,4 +1,7 @@
 // Ways of doing one work, ranked; and the parameters that a run sweeps.
+//
+// Jobs with one label `contest` are rivals too, whatever their workloads, if they agree in the
+// parameters that all of them have. Their units may differ, so they are ranked by time.
 #pragma once
 
 #include "daemon/model/job.h"
@@ -29,7 +32,12 @@ struct contender {
     double rate;
     int64_t rank; // among those that it is shown with; 0 without a rate
     double share_of_best;
-    job_array timed; // its jobs that have rates
+
+    // Only in a run.
+    job_array timed;     // its jobs that have rates
+    double upload_bytes; // 0 if it is unknown
+    const char *contest; // the label, or NULL
+    const char *rivalry; // equal for those that are ranked together
 };
 typedef ARRAY_OF(struct contender) contender_array;
 
@@ -43,6 +51,7 @@ struct lead {
 struct contest {
     contender_array contenders; // fastest first
     struct lead *lead;          // only in a run
+    const char *name;           // of one that a label makes
 };
 typedef ARRAY_OF(struct contest) contest_array;
 
@@ -71,6 +80,17 @@ struct rankings {
     text_array remarks;
     const char *next;
 };
+
+// NULL for a job that is in no named contest.
+const char *contest_name(const struct job *job);
+// Its rate, or in a named contest its launches a second. 0 without a rate.
+double job_speed(const struct job *job);
+// For each named contest, an object with the names of the parameters that all its jobs have.
+json_t *contests_shared_params(job_array jobs, struct pool *pool);
+// The work that a job of a named contest has in common with its rivals.
+struct work contest_work(const struct job *job, const json_t *shared, struct pool *pool);
+// For each job, a text that is equal for those that are ranked together.
+text_array rivalries_of(job_array jobs, struct pool *pool);
 
 extern const struct shape contender_shape, lead_shape, contest_shape, sweep_axis_shape,
     sweep_line_shape, sweep_shape, rankings_shape;

@@ -16,17 +16,6 @@ struct rival {
     double rate;
 };
 
-static const char *contest_name(const struct job *job) {
-    return job_label(job, "contest");
-}
-
-static double speed_of(const struct job *job) {
-    const struct result *result = &job->result;
-    if (!result->rate || !contest_name(job))
-        return result->rate ? result->rate->value : 0;
-    return result->timing && result->timing->median_s > 0 ? 1 / result->timing->median_s : 0;
-}
-
 static int fastest_of_each_work_first(const void *left, const void *right) {
     const struct rank_entry *one = left, *other = right;
     if (one->group != other->group)
@@ -76,41 +65,22 @@ static const char *titled(struct report report, const char *name, struct work wo
     return pool_text(report.pool, "%s%s%s", name, *settings ? "/" : "", settings);
 }
 
-// For each contest, an object with the names of the parameters that all its jobs have.
-static json_t *shared_params(struct report report) {
-    json_t *shared = pool_keep_json(report.pool, json_object());
-    FOR_EACH (job, report.jobs) {
-        if (!contest_name(job))
-            continue;
-        json_t *names = json_object(), *so_far = member(shared, contest_name(job));
-        json_object_update(names, so_far ? so_far : job->work.params);
-        const char *name = NULL;
-        const json_t *unused = NULL;
-        json_object_foreach (so_far, name, unused)
-            if (!json_object_get(job->work.params, name))
-                json_object_del(names, name);
-        json_object_set_new(shared, contest_name(job), names);
-    }
-    return shared;
-}
-
 // Shared parameters say what the work is, and the others belong to the way: "b/fast/tile=8".
 static void enter_contest(struct report report, struct rank_entry *entry, const json_t *shared) {
     struct pool *pool = report.pool;
     const struct work *work = &entry->job->work;
-    struct work common = *work, own = *work;
-    common.params = pool_keep_json(pool, json_object());
+    struct work common = contest_work(entry->job, shared, pool), own = *work;
     own.params = pool_keep_json(pool, json_object());
     own.cache = NULL;
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (work->params, name, value)
-        json_object_set(json_object_get(shared, name) ? common.params : own.params, name, value);
+        if (!json_object_get(common.params, name))
+            json_object_set(own.params, name, value);
+    entry->work = work_key(&common, pool);
+    common.workload = work->workload; // whose defaults the title leaves out
     entry->title = titled(report, contest_name(entry->job), common);
     entry->way = titled(report, pool_text(pool, "%s/%s", work->workload, entry->way), own);
-    common.workload = pool_text(pool, "contest %s", contest_name(entry->job));
-    common.revision = 0;
-    entry->work = work_key(&common, pool);
 }
 
 static double uploaded_bytes(const struct rank_entry *entry) {
@@ -160,7 +130,8 @@ static void add_lead(struct report report, struct ranking *ranking, size_t first
 struct ranking rank_jobs(struct report report) {
     struct ranking ranking = {0};
     bool names_devices = jobs_span_devices(report.jobs);
-    const json_t *constant = constant_tuning(report), *shared = shared_params(report);
+    const json_t *constant = constant_tuning(report),
+                 *shared = contests_shared_params(report.jobs, report.pool);
     const char **ways = pool_allocate(report.pool, report.jobs.count, sizeof *ways);
     json_auto_t *groups = json_object();
     FOR_EACH (job, report.jobs) {
@@ -172,9 +143,9 @@ struct ranking rank_jobs(struct report report) {
                                      .title = titled(report, job->work.workload, job->work),
                                      .work = work_key(&job->work, report.pool),
                                      .way = way_of(job, constant, report.pool),
-                                     .speed = speed_of(job)};
+                                     .speed = job_speed(job)};
         if (contest_name(job))
-            enter_contest(report, entry, member(shared, contest_name(job)));
+            enter_contest(report, entry, shared);
         const char *way = ways[place] = entry->way;
         if (names_devices)
             entry->way = pool_text(report.pool, "%s on %s", way, device_word(job));

@@ -1,7 +1,5 @@
-// Jobs that did the same work in different ways: by other variants, or with other tuning.
-//
-// Jobs with one label `contest` are rivals too, whatever their workloads, if they agree in the
-// parameters that all of them have. Their units may differ, so they are ranked by time.
+// Jobs that did the same work in different ways: by other variants, or with other tuning. The
+// jobs of a named contest (daemon/model/contests.h) are rivals too.
 #pragma once
 
 #include "daemon/report/formats.h"

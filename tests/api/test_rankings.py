@@ -25,6 +25,25 @@ def test_a_runs_ranking_takes_every_repeat_and_keeps_what_failed(serve):
     assert contest["lead"]["change"] == pytest.approx(130 / 120 - 1)
 
 
+def test_a_named_contest_ranks_workloads_by_time_and_each_scene_by_itself(serve):
+    def entry(workload, median_s, scene="cave", contest="drawing", **params):
+        job = result(1 / median_s, workload=workload, params={"scene": scene, **params},
+                     labels={"contest": contest}, setup={"upload_bytes": 1000 * median_s})
+        return {**job, "rate": {"value": median_s, "unit": f"{workload}/s"}}
+
+    cave, wood = rank(
+        serve(), entry("rays", 4, depth=3), entry("quads", 2, method="a"),
+        entry("quads", 1, method="b"), {**entry("dots", 1), **WRONG}, entry("rays", 1, "wood"),
+        entry("quads", 5, "wood"), entry("rays", 4, contest="other", depth=3))["contests"]
+    assert cave["name"] == wood["name"] == "drawing" and cave["lead"]["change"] == pytest.approx(1)
+    assert [(each["workload"], each["upload_bytes"], each["results"], each["share_of_best"])
+            for each in cave["contenders"]] == [
+        ("quads", 1000, 1, 1), ("quads", 2000, 1, 0.5), ("rays", 4000, 1, 0.25),
+        ("dots", 1000, 0, None)]
+    assert [(each["rate"], each["unit"]) for each in wood["contenders"]] == [
+        (1, "launches/s"), (pytest.approx(0.2), "launches/s")]
+
+
 def test_a_sweep_has_its_axes_its_failed_points_and_its_winner(serve):
     daemon = serve()
     found = rank(daemon, *(

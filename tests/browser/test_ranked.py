@@ -43,6 +43,17 @@ def test_a_run_has_its_curve_and_its_rankings_of_every_round_with_failures_kept(
     page.sees("wrong in 1 of 9 elements", "tbody")
 
 
+def test_a_run_ranks_a_named_contest_by_time_with_each_ways_memory(page, serve):
+    open_run(page, serve(), *(
+        result(rate, workload=workload, params={"scene": "cave", **own},
+               labels={"contest": "drawing"}, setup={"upload_bytes": 1e5 * rate})
+        for workload, rate, own in [("rays", 50, {}), ("quads", 200, {"method": "greedy"})]))
+    quads, rays = page.rows(".ranking tbody tr")
+    assert quads.startswith("quads/grid method greedy") and quads.endswith("5 ms 20 MB 100.0%")
+    assert rays.startswith("rays/grid Mock GPU") and rays.endswith("20 ms 5 MB 25.0%")
+    page.sees("drawing standard · scene cave")
+
+
 def test_two_tunings_make_a_heat_map_with_its_winner(page, serve):
     page.emulate(PHONE)
     open_run(page, serve(), *(
