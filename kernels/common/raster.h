@@ -82,18 +82,6 @@ HOST_DEVICE bool is_inside(struct clip_point clip) {
     return (clip.depth <= clip.w) & (fabsf(clip.x) <= guard) & (fabsf(clip.y) <= guard);
 }
 
-// These are the steps of CUDA's own correctly rounded division, without its branch for the largest
-// and smallest exponents, which no w inside the near plane has.
-HOST_DEVICE float reciprocal_of(float w) {
-#ifdef __CUDA_ARCH__
-    float estimate;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(w));
-    return fmaf(estimate, fmaf(-w, estimate, 1), estimate);
-#else
-    return 1 / w;
-#endif
-}
-
 // It has no branch. On a GPU it may be given a point outside, whose result means nothing.
 HOST_DEVICE struct screen_vertex inside_to_screen(struct clip_point clip) {
     float scale = reciprocal_of(clip.w);

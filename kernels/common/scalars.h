@@ -1,4 +1,4 @@
-// Minima, maxima, rounding and bit casts, for C and CUDA alike.
+// Minima, maxima, reciprocals, rounding and bit casts, for C and CUDA alike.
 #pragma once
 
 #include "kernels/common/host_device.h"
@@ -33,6 +33,18 @@ HOST_DEVICE float greater(float a, float b) {
     return fmaxf(a, b);
 #else
     return a > b ? a : b;
+#endif
+}
+
+// 1 / x, correctly rounded, for magnitudes from 2^-125 to 2^125. These are the steps of CUDA's own
+// division, without its branch for the other numbers.
+HOST_DEVICE float reciprocal_of(float x) {
+#ifdef __CUDA_ARCH__
+    float estimate;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(x));
+    return fmaf(estimate, fmaf(-x, estimate, 1), estimate);
+#else
+    return 1 / x;
 #endif
 }
 
