@@ -1,35 +1,13 @@
 // Turns what a user asked for into jobs with nothing left open, or refuses all of it.
-#include "daemon/base/limits.h"
-#include "daemon/model/job.h"
-#include "daemon/model/rules.h"
-#include "daemon/worker/pair/plan.h"
-#include "daemon/worker/params_json.h"
+#include "daemon/worker/planner.h"
 #include "daemon/worker/plugin/plugin.h"
 #include "daemon/worker/request.h"
-#include "daemon/worker/settings.h"
 #include "daemon/worker/tasks.h"
 #include "daemon/worker/trial/trial.h"
-#include "kernels/catalogue.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-struct planner {
-    // What it is told.
-    json_t *job, *run, *scenes, *param_texts, *sweep_texts;
-    struct inventory *inventory;
-    const char *default_device;
-    bool allows_faults, keeps_missing;
-
-    struct pool pool;
-    json_t *jobs, *wanted_scenes;
-    size_t label_bytes;
-    json_t *used_plugins; // by their hashes
-    // Both are held back until the whole request is known to be sound.
-    struct error missing_device, unavailable;
-    bool has_gpu; // some job has found its card
-};
 
 // clang-format off
 extern const struct shape planner_shape;
@@ -38,21 +16,6 @@ SHAPE(planner,
     FIELD(planner, sweep_texts), PART(planner, inventory, inventory),
     FIELD(planner, default_device), FIELD(planner, allows_faults), FIELD(planner, keeps_missing));
 // clang-format on
-
-// One job request, as far as it has been understood.
-struct draft {
-    const json_t *request;
-    struct settings settings;
-    const struct benchmark *benchmark;
-    int size, cache, fault;
-    struct params params;
-    const struct param *shapes_file; // the row that the scene's file depends on, if any
-    const char *files_up;            // the axis that it is read with unless another is named
-    text_array devices;              // by name; the next two are of the one in hand
-    bool is_gpu;
-    const struct device_facts *device; // NULL when it is missing
-    const char *scene_path;            // as it was typed
-};
 
 // Leaves `choice` as it is when the field is absent.
 static bool read_choice(const json_t *request, const char *field, const char *const *choices,
@@ -112,180 +75,6 @@ static bool read_fields(struct planner *planner, struct draft *draft, struct err
     return draft->devices.count;
 }
 
-static const struct param *scene_row(const struct params *params) {
-    const struct param *row = params->table->rows;
-    while (row->type != PARAM_SCENE)
-        row++;
-    return row;
-}
-
-// Files in two folders may have one name.
-static const char *scene_key(const struct draft *draft) {
-    return draft->scene_path ? draft->scene_path : params_scene(&draft->params)->name;
-}
-
-// Returns whether the job has to wait until the service has looked its scene up.
-static bool want_scene(const struct planner *planner, const struct draft *draft) {
-    const struct scene_ref *scene = params_scene(&draft->params);
-    if (!scene || choice_find(scene_row(&draft->params)->choices, scene->name) >= 0 ||
-        json_object_get(planner->scenes, scene_key(draft)))
-        return false;
-    char accepts[256];
-    param_describe_accepted(scene_row(&draft->params), accepts, sizeof accepts);
-    json_auto_t *params = params_to_json(&draft->params);
-    json_object_set_new(planner->wanted_scenes, scene_key(draft),
-                        json_pack("{s:s, s:s?, s:O?, s:s}", "name", scene_key(draft), "path",
-                                  draft->scene_path, "threshold", member(params, "threshold"),
-                                  "accepts", accepts));
-    return true;
-}
-
-static bool fix_scene(const struct planner *planner, struct draft *draft, struct error *error) {
-    struct scene_ref *scene = params_scene(&draft->params);
-    const struct param *row = scene ? scene_row(&draft->params) : NULL;
-    if (!scene || choice_find(row->choices, scene->name) >= 0)
-        return true;
-
-    const json_t *found = member(planner->scenes, scene_key(draft)),
-                 *facts = member(found, "facts");
-    const char *kind = member_text(facts, "kind"), *shaped_by = member_text(facts, "shaped_by");
-    if (!found) {
-        char built_in[200] = "";
-        choice_list(row->choices, built_in, sizeof built_in);
-        return FAIL(error, ERROR_INVALID,
-                    "parameter '%s' must be one of %s, or a name uploaded by PUT "
-                    "/api/v1/scenes/NAME, not '%.100s'",
-                    row->name, built_in, scene->name);
-    }
-    if (!texts_equal(kind, row->scene_kind))
-        return FAIL(error, ERROR_INVALID, "parameter '%s' of %s takes %s, but '%.100s' holds %s",
-                    row->name, draft->benchmark->workload->name, row->scene_kind, scene->name,
-                    kind);
-    append_text(scene->sha256, sizeof scene->sha256, "%s", member_text(found, "sha256"));
-    draft->files_up = member_text(facts, "default_up");
-    if (shaped_by)
-        draft->shapes_file = params_find(&draft->params, shaped_by, error);
-    return true;
-}
-
-static uint64_t memory_of(const struct device_facts *device) {
-    return device && device->memory_bytes > 0 ? (uint64_t)device->memory_bytes : UINT64_MAX;
-}
-
-static bool check_memory(const struct planner *planner, const struct draft *draft,
-                         const struct variant *variant, struct error *error) {
-    const struct device_facts *host = inventory_find(planner->inventory, "cpu", error);
-    return benchmark_check_memory(draft->benchmark, variant, &draft->params, memory_of(host),
-                                  draft->is_gpu ? memory_of(draft->device) : 0, error);
-}
-
-static bool can_change_scene(const struct draft *draft, const struct param *row, bool is_file) {
-    if (row->scene_role == TURNS_FILES) {
-        const char *up = params_get_word(&draft->params, row);
-        return is_file && !texts_equal(up, row->defaults[0]) && !texts_equal(up, draft->files_up);
-    }
-    return is_file ? row->scene_role == SHAPES_NO_SCENE || row == draft->shapes_file
-                   : row->scene_role != SHAPES_ONLY_FILES;
-}
-
-// A setting that cannot change the scene would split one history in two.
-static json_t *effective_params(const struct draft *draft, bool is_file) {
-    json_t *params = params_to_json(&draft->params);
-    const struct param_table *table = draft->params.table;
-    for (const struct param *row = table->rows; row < table->rows + table->count; row++)
-        if (!can_change_scene(draft, row, is_file))
-            json_object_del(params, row->name);
-    return params;
-}
-
-// Of the table's parameters that the job has.
-static void add_defaults(json_t *defaults, const struct param_table *table, enum size size,
-                         json_t *params) {
-    struct params usual = params_create(table, size);
-    for (size_t i = 0; i < table->count; i++)
-        if (json_object_get(params, table->rows[i].name))
-            json_object_set_new(defaults, table->rows[i].name,
-                                params_row_to_json(&usual, &table->rows[i]));
-    params_release(&usual);
-}
-
-static struct job *job_of(struct planner *planner, const struct draft *draft,
-                          const struct variant *variant, const struct params *tuning) {
-    struct pool *pool = &planner->pool;
-    const struct workload *workload = draft->benchmark->workload;
-    const struct scene_ref *scene = params_scene(&draft->params);
-    struct job *job = shape_create(&job_shape, pool);
-    shape_update(&job_shape, JOB_REQUESTED, (json_t *)draft->request, job, pool, NULL);
-    job->work = (struct work){workload->name, variant->name, size_names[draft->size],
-                              cache_mode_names[draft->cache], .revision = workload->revision};
-    if (scene && scene->sha256[0])
-        job->work.scene = POOL_NEW(pool, struct file_facts, NULL, scene->name, scene->sha256);
-    job->work.params = pool_keep_json(pool, effective_params(draft, job->work.scene));
-    job->work.tuning = pool_keep_json(pool, params_to_json(tuning));
-    job->work.defaults = pool_keep_json(pool, json_object());
-    add_defaults(job->work.defaults, draft->params.table, draft->size, job->work.params);
-    add_defaults(job->work.defaults, tuning->table, draft->size, job->work.tuning);
-    if (variant->plugin) {
-        job->plugin =
-            POOL_NEW(pool, struct file_facts, NULL, variant->plugin->name, variant->plugin->sha256);
-        json_object_set_new(planner->used_plugins, variant->plugin->sha256, json_true());
-    }
-    job->labels = job->labels ? job->labels : pool_keep_json(pool, json_object());
-    if (!(job->timeout_s > 0))
-        job->timeout_s = JOB_SECONDS_DEFAULT + (job->soak_s > 0 ? job->soak_s : 0);
-    job->fault = draft->fault == FAULT_NONE ? NULL : fault_names[draft->fault];
-    if (draft->device) {
-        job->device = device_without_inventory(draft->device, pool);
-        return job;
-    }
-    job->device = shape_create(&device_facts_shape, pool);
-    job->device->kind = DEVICE_GPU;
-    job->device->name = "missing GPU";
-    job->error = POOL_NEW(pool, struct failure, NULL, ERROR_NO_DEVICE,
-                          pool_text(pool, "%s", planner->missing_device.message));
-    return job;
-}
-
-static bool add_base(struct planner *planner, const struct draft *draft,
-                     const struct variant *variant, struct job *job, struct error *error) {
-    json_t *against = member(draft->request, "against");
-    struct planned_head head = {draft->benchmark, variant,     &draft->settings, &draft->params,
-                                job->work.params, draft->size, draft->is_gpu};
-    return !against || (job->pair = pair_plan(against, &head, &planner->pool, error));
-}
-
-// The service's loop parses the plan, and most of a job's fields are still null.
-static json_t *without_nulls(json_t *object) {
-    const char *key = NULL;
-    const json_t *value = NULL;
-    void *next = NULL;
-    json_object_foreach_safe (object, next, key, value)
-        if (json_is_null(value))
-            json_object_del(object, key);
-    return object;
-}
-
-static bool add_job(struct planner *planner, const struct draft *draft,
-                    const struct variant *variant, struct error *error) {
-    if (json_array_size(planner->jobs) == RUN_JOBS_MAX)
-        return FAIL(error, ERROR_TOO_LARGE, "a run takes at most %d jobs", RUN_JOBS_MAX);
-    planner->label_bytes += labels_bytes(member(draft->request, "labels"));
-    if (!labels_check_total(planner->label_bytes, error))
-        return false;
-    struct params tuning = params_create(&variant->params, draft->size);
-    bool is_sound = settings_tune(&draft->settings, &tuning, error) &&
-                    check_memory(planner, draft, variant, error);
-    if (is_sound) {
-        struct job *job = job_of(planner, draft, variant, &tuning);
-        is_sound = add_base(planner, draft, variant, job, error);
-        json_t *written = without_nulls(shape_write(&job_shape, job));
-        without_nulls(member(written, "device"));
-        json_array_append_new(planner->jobs, written);
-    }
-    params_release(&tuning);
-    return is_sound;
-}
-
 static const char *why_unavailable(const struct draft *draft, const struct variant *variant) {
     return draft->device ? member_text(draft->device->unavailable, backend_names[variant->backend])
                          : NULL;
@@ -329,7 +118,7 @@ static bool add_variants(struct planner *planner, const struct draft *draft, str
                     settings_check_used(&draft->settings, draft->benchmark, chosen, count, error);
     for (size_t i = 0; is_sound && i < count; i++)
         is_sound = settings_repeat(&draft->settings, draft->benchmark, chosen[i]) ||
-                   add_job(planner, draft, chosen[i], error);
+                   planner_add_job(planner, draft, chosen[i], error);
     free(chosen);
     return is_sound;
 }
@@ -361,8 +150,8 @@ static bool plan_request(struct planner *planner, json_t *job, struct error *err
     draft.params = params_create(&draft.benchmark->workload->params, draft.size);
     bool is_planned =
         settings_apply(&draft.settings, draft.benchmark, &draft.params, &draft.scene_path, error) &&
-        (want_scene(planner, &draft) ||
-         (fix_scene(planner, &draft, error) &&
+        (draft_wants_scene(planner, &draft) ||
+         (draft_fix_scene(planner, &draft, error) &&
           benchmark_validate(draft.benchmark, &draft.params, error) &&
           add_devices(planner, &draft, error)));
     params_release(&draft.params);
