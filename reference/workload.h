@@ -57,6 +57,9 @@ struct workload_ops {
     // Optional: all that the answer depends on beyond the revision and the parameters. Caller
     // frees.
     char *(*identify)(const struct problem *problem);
+    // Optional: the cache's key for an answer that another workload may have too, or NULL. Caller
+    // frees.
+    char *(*shared_key)(const struct problem *problem);
 };
 
 // Estimates from the parameters alone, so that a job too large is refused before it is queued.
@@ -72,6 +75,9 @@ struct workload {
     const char *part; // of the card, that a wrong or slow result points to: "shared memory"
     // Its size follows from `problem.free_bytes`, and its output does not.
     bool fills_memory;
+    // No other job's work on the host may run beside its launches, which use the host's memory; or
+    // beside its `prepare`, whose time is one of its metrics.
+    bool loads_host, times_inputs;
     struct param_table params;
     // Optional: rules that span several parameters.
     bool (*validate)(const void *params, struct error *error);

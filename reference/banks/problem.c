@@ -20,25 +20,31 @@ static bool prepare(struct problem *problem, const struct cache *cache, struct m
     return true;
 }
 
-static uint32_t hash_of(const struct banks_params *params, const uint32_t *table, uint32_t thread) {
-    uint32_t stride = params->stride, block = thread / BANKS_BLOCK_THREADS;
-    uint32_t warp = thread % BANKS_BLOCK_THREADS / BANKS_LANES, lane = thread % BANKS_LANES;
-    uint32_t hash = thread;
+// A warp's lanes go side by side, so that no multiplication waits for the one before.
+static void hash_warp(const struct banks_params *params, const uint32_t *table, uint32_t first,
+                      uint32_t *restrict hashes) {
+    uint32_t stride = params->stride, block = first / BANKS_BLOCK_THREADS;
+    uint32_t warp = first % BANKS_BLOCK_THREADS / BANKS_LANES;
+    for (uint32_t lane = 0; lane < BANKS_LANES; lane++)
+        hashes[lane] = first + lane;
     for (uint32_t round = 0; round < params->rounds; round++) {
-        uint32_t column = (warp + round) % stride;
-        for (uint32_t sheet = 0; sheet < BANKS_SHEETS; sheet++)
-            hash = hash * BANKS_HASH_FACTOR +
-                   (table[(sheet * BANKS_LANES + lane) * stride + column] + block);
-        hash = hash << BANKS_HASH_ROTATION | hash >> (32 - BANKS_HASH_ROTATION);
+        const uint32_t *column = table + (warp + round) % stride;
+        for (size_t lane = 0; lane < BANKS_LANES; lane++) {
+            uint32_t hash = hashes[lane];
+#pragma GCC unroll 8
+            for (size_t sheet = 0; sheet < BANKS_SHEETS; sheet++)
+                hash = hash * BANKS_HASH_FACTOR +
+                       (column[(sheet * BANKS_LANES + lane) * stride] + block);
+            hashes[lane] = hash << BANKS_HASH_ROTATION | hash >> (32 - BANKS_HASH_ROTATION);
+        }
     }
-    return hash;
 }
 
 static void reference(const struct problem *problem, void *expected) {
     uint32_t *hashes = expected;
 #pragma omp parallel for
-    for (size_t thread = 0; thread < problem->output.arrays[0].count; thread++)
-        hashes[thread] = hash_of(problem->params, problem->inputs, thread);
+    for (size_t first = 0; first < problem->output.arrays[0].count; first += BANKS_LANES)
+        hash_warp(problem->params, problem->inputs, first, hashes + first);
 }
 
 enum { CELL = 10, PANEL_COLUMNS = BANKS_LANES + 2 };

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,6 +20,15 @@ void *allocate(size_t count, size_t size) {
     void *memory = calloc(count ? count : 1, size ? size : 1);
     if (!memory)
         out_of_memory();
+    return memory;
+}
+
+void *allocate_dense(size_t count, size_t size) {
+    const size_t huge = 2 << 20;
+    char *memory = allocate(count, size);
+    size_t skipped = -(uintptr_t)memory % huge;
+    if (count * size >= skipped + huge)
+        madvise(memory + skipped, (count * size - skipped) / huge * huge, MADV_HUGEPAGE);
     return memory;
 }
 

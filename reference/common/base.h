@@ -27,6 +27,8 @@ enum { EXIT_OUT_OF_MEMORY = 12 };
 
 // Zeroed memory, never NULL. Check sizes that come from a user against a limit first.
 __attribute__((returns_nonnull, malloc)) void *allocate(size_t count, size_t size);
+// The same for memory that will all be written. It asks for huge pages, which fault far less.
+__attribute__((returns_nonnull, malloc)) void *allocate_dense(size_t count, size_t size);
 // A copy on the heap, never NULL.
 __attribute__((returns_nonnull, malloc)) void *duplicate(const void *memory, size_t bytes);
 // Like realloc, never NULL; the new part is not zeroed.

@@ -17,6 +17,10 @@
 // Only files with this prefix are ever evicted.
 #define ENTRY_PREFIX "entry-"
 
+// Roughly how fast an entry loads from the page cache. A small one is always worth its place.
+static const size_t SMALL_ENTRY_BYTES = 16 << 20;
+static const double LOAD_BYTES_PER_S = 3e9;
+
 struct entry {
     char name[256];
     double used;
@@ -73,20 +77,33 @@ static char *entry_path(const struct cache *cache, const char *key) {
     return format_text("%s/" ENTRY_PREFIX "%s", cache->directory, hex);
 }
 
-static void *read_entry(FILE *file, const struct cache *cache, size_t *size) {
+// On all cores, since copying from the page cache is most of a load's time.
+static bool read_whole(int file, char *data, size_t size) {
+    enum { PART_BYTES = 4 << 20 };
+    bool is_whole = true;
+#pragma omp parallel for schedule(dynamic) reduction(&& : is_whole) if (size > PART_BYTES)
+    for (size_t at = 0; at < size; at += PART_BYTES) {
+        size_t bytes = size - at < PART_BYTES ? size - at : PART_BYTES;
+        is_whole = is_whole && pread(file, data + at, bytes, (off_t)at) == (ssize_t)bytes;
+    }
+    return is_whole;
+}
+
+static void *read_entry(int file, const struct cache *cache, size_t *size) {
     struct stat status;
     uint64_t digest;
-    if (fstat(fileno(file), &status) != 0 || status.st_size < (off_t)sizeof digest ||
+    if (fstat(file, &status) != 0 || status.st_size < (off_t)sizeof digest ||
         (uint64_t)status.st_size > cache->limit_bytes || status.st_size % 4 != 0)
         return NULL;
     *size = (size_t)status.st_size - sizeof digest;
-    void *data = allocate(*size, 1);
-    if (fread(data, 1, *size, file) != *size || fread(&digest, sizeof digest, 1, file) != 1 ||
+    void *data = allocate_dense(*size, 1);
+    if (!read_whole(file, data, *size) ||
+        pread(file, &digest, sizeof digest, (off_t)*size) != sizeof digest ||
         digest != digest_of(data, *size) + *size + 1) {
         free(data);
         return NULL;
     }
-    futimens(fileno(file), NULL);
+    futimens(file, NULL);
     return data;
 }
 
@@ -94,17 +111,17 @@ void *cache_load(const struct cache *cache, const char *key, size_t *size) {
     if (!cache->directory || !is_build_known)
         return NULL;
     char *path = entry_path(cache, key);
-    FILE *file = fopen(path, "rbe");
+    int file = open(path, O_RDONLY | O_CLOEXEC);
     free(path);
-    if (!file)
+    if (file < 0)
         return NULL;
     void *data = read_entry(file, cache, size);
-    fclose(file);
+    close(file);
     return data;
 }
 
 // Each key locks one byte of a file that stays empty.
-int cache_hold(const struct cache *cache, const char *key) {
+static int hold_key(const struct cache *cache, const char *key) {
     if (!cache->directory)
         return -1;
     char *entry = entry_path(cache, key), *path = format_text("%s/locks", cache->directory);
@@ -117,11 +134,6 @@ int cache_hold(const struct cache *cache, const char *key) {
     free(path);
     free(entry);
     return hold;
-}
-
-void cache_release(int hold) {
-    if (hold >= 0)
-        close(hold);
 }
 
 static int newest_first(const void *a, const void *b) {
@@ -181,4 +193,26 @@ void cache_store(const struct cache *cache, const char *key, const void *data, s
         unlink(partial);
     free(partial);
     free(path);
+}
+
+void *cache_obtain(const struct cache *cache, const char *key, size_t size, cache_maker *make,
+                   const void *context, bool *was_loaded) {
+    int hold = hold_key(cache, key);
+    size_t found_size = 0;
+    void *data = cache_load(cache, key, &found_size);
+    bool is_loaded = data && found_size == size;
+    if (!is_loaded) {
+        free(data);
+        data = allocate_dense(size, 1);
+        double start = monotonic_seconds();
+        make(context, data);
+        if (size <= SMALL_ENTRY_BYTES ||
+            monotonic_seconds() - start > (double)size / LOAD_BYTES_PER_S)
+            cache_store(cache, key, data, size);
+    }
+    if (hold >= 0)
+        close(hold);
+    if (was_loaded)
+        *was_loaded = is_loaded;
+    return data;
 }

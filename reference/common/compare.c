@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum likeness { ALIKE, UNLIKE, HOPELESS };
+enum { STRETCH_RECORDS = 1024 };
 
 // Some of an array's records, counted by their likeness.
 struct tally {
@@ -87,6 +88,58 @@ static void tally_merge(struct tally *total, const struct tally *part) {
     }
 }
 
+static bool are_finite(enum field_type type, const char *first, size_t stride, size_t count) {
+    bool finite = true;
+    for (size_t i = 0; i < count; i++)
+        finite &= isfinite(field_value(type, first + i * stride)) != 0;
+    return finite;
+}
+
+// The usual case, which needs no field compared by itself.
+static bool are_same_and_finite(const struct output_array *array, const char *expected,
+                                const char *found, size_t count) {
+    if (memcmp(expected, found, count * array->record_bytes) != 0)
+        return false;
+    for (size_t i = 0; i < array->field_count; found += field_bytes(array->fields[i++].type))
+        if (field_is_real(array->fields[i].type) &&
+            !are_finite(array->fields[i].type, found, array->record_bytes, count))
+            return false;
+    return true;
+}
+
+// The commonest case with a tolerance: lone floats that all lie within its absolute part.
+static bool are_near(const struct output_array *array, const char *expected, const char *found,
+                     size_t count, const struct allowance *allowance, struct field_report *field) {
+    double most = allowance->fields[array->first_field].absolute, largest = field->max_error;
+    if (array->field_count > 1 || array->fields->type != FIELD_F32 || !(most > 0) || isinf(most))
+        return false;
+    for (size_t at = 0; at < count * sizeof(float); at += sizeof(float)) {
+        double apart = distance(FIELD_F32, expected + at, found + at);
+        if (!(apart <= most))
+            return false;
+        largest = apart > largest ? apart : largest;
+    }
+    field->max_error = largest;
+    return true;
+}
+
+static void tally_stretch(const struct output_array *array, const char *expected, const char *found,
+                          size_t first, const struct allowance *allowance, struct tally *tally) {
+    size_t count = array->count - first < STRETCH_RECORDS ? array->count - first : STRETCH_RECORDS;
+    expected += first * array->record_bytes;
+    found += first * array->record_bytes;
+    if (are_same_and_finite(array, expected, found, count) ||
+        are_near(array, expected, found, count, allowance, tally->fields))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        size_t offset = i * array->record_bytes;
+        enum likeness likeness =
+            tally_record(array, expected + offset, found + offset, allowance, tally->fields);
+        if (likeness != ALIKE && tally->counts[likeness]++ == 0)
+            tally->first[likeness] = first + i;
+    }
+}
+
 static struct tally tally_array(const struct output_array *array, const char *expected,
                                 const char *found, const struct allowance *allowance) {
     const struct tally empty = {.first = {SIZE_MAX, SIZE_MAX, SIZE_MAX}};
@@ -95,13 +148,8 @@ static struct tally tally_array(const struct output_array *array, const char *ex
     {
         struct tally part = empty;
 #pragma omp for schedule(static) nowait
-        for (size_t index = 0; index < array->count; index++) {
-            size_t offset = index * array->record_bytes;
-            enum likeness likeness =
-                tally_record(array, expected + offset, found + offset, allowance, part.fields);
-            if (likeness != ALIKE && part.counts[likeness]++ == 0)
-                part.first[likeness] = index;
-        }
+        for (size_t first = 0; first < array->count; first += STRETCH_RECORDS)
+            tally_stretch(array, expected, found, first, allowance, &part);
 #pragma omp critical
         tally_merge(&total, &part);
     }

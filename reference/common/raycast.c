@@ -16,13 +16,13 @@ static const float SMALLEST_COMPONENT = 0x1p-40F;
 struct walk {
     float inverse, offset;
     int step, cell;
+    int ahead;  // from a cell to the plane that it is left by: 1 or 0
     int beyond; // the cell after the last plane
     float next_t;
 };
 
 static float next_crossing(const struct walk *walk) {
-    int plane = walk->step > 0 ? walk->cell + 1 : walk->cell;
-    return fmaf((float)plane, walk->inverse, walk->offset);
+    return fmaf((float)(walk->cell + walk->ahead), walk->inverse, walk->offset);
 }
 
 static struct walk start_walk(float origin, float direction, int size) {
@@ -31,6 +31,7 @@ static struct walk start_walk(float origin, float direction, int size) {
     struct walk walk = {.inverse = inverse,
                         .offset = -(origin * inverse),
                         .step = step,
+                        .ahead = step > 0,
                         .beyond = step > 0 ? size : -1};
     // Two cells behind the origin is further than rounding moves any plane.
     walk.cell = (int)fminf(fmaxf(floorf(origin) - 2 * (float)step, -1), (float)size);
@@ -55,6 +56,36 @@ static bool cross_next(struct walk *x, struct walk *y, struct walk *z, struct hi
     return y->next_t <= z->next_t ? cross(y, FACE_Y_LOW, hit) : cross(z, FACE_Z_LOW, hit);
 }
 
+static bool is_in_empty_chunk(const struct voxels *voxels, int x, int y, int z) {
+    return (unsigned)x < (unsigned)voxels->size[0] && (unsigned)y < (unsigned)voxels->size[1] &&
+           (unsigned)z < (unsigned)voxels->size[2] &&
+           voxels_chunk_slot(voxels, x, y, z) == SLOT_EMPTY;
+}
+
+// When the walk leaves its chunk, or else the world.
+static float chunk_exit(struct walk walk) {
+    int last = walk.cell | (CHUNK_SIDE - 1);
+    walk.cell = walk.step < 0        ? last - (CHUNK_SIDE - 1)
+                : last < walk.beyond ? last
+                                     : walk.beyond - 1;
+    return next_crossing(&walk);
+}
+
+static void cross_before(struct walk *walk, float t) {
+    while (walk->next_t < t) {
+        walk->cell += walk->step;
+        walk->next_t = next_crossing(walk);
+    }
+}
+
+// Where nothing is solid, the order of the crossings is of no account.
+static void cross_empty_chunk(struct walk *x, struct walk *y, struct walk *z) {
+    float t = fminf(chunk_exit(*x), fminf(chunk_exit(*y), chunk_exit(*z)));
+    cross_before(x, t);
+    cross_before(y, t);
+    cross_before(z, t);
+}
+
 WITH_FMA struct hit raycast_first_hit(const struct voxels *voxels, struct ray ray) {
     struct walk x = start_walk(ray.origin[0], ray.direction[0], voxels->size[0]);
     struct walk y = start_walk(ray.origin[1], ray.direction[1], voxels->size[1]);
@@ -62,7 +93,9 @@ WITH_FMA struct hit raycast_first_hit(const struct voxels *voxels, struct ray ra
     struct hit hit = {.face = FACE_INSIDE};
     bool may_hit = x.cell != x.beyond && y.cell != y.beyond && z.cell != z.beyond;
     while (may_hit) {
-        if (voxels_solid(voxels, x.cell, y.cell, z.cell))
+        if (is_in_empty_chunk(voxels, x.cell, y.cell, z.cell))
+            cross_empty_chunk(&x, &y, &z);
+        else if (voxels_solid(voxels, x.cell, y.cell, z.cell))
             return (struct hit){(uint16_t)x.cell, (uint16_t)y.cell, (uint16_t)z.cell, hit.face,
                                 hit.t};
         may_hit = cross_next(&x, &y, &z, &hit);

@@ -1,4 +1,5 @@
-// The right answer for every voxel raycaster: a flat DDA that knows no tree and no run.
+// The right answer for every voxel raycaster: a flat DDA that crosses every plane, and knows no
+// tree and no run.
 #pragma once
 
 #include "reference/common/camera.h"
@@ -43,4 +44,6 @@ struct hit raycast_within(const struct voxels *voxels, struct ray ray, struct ho
 void raycast_add_output(struct output_layout *layout, const struct camera *camera);
 struct ray raycast_camera_ray(const struct camera *camera, int x, int y);
 struct hit raycast_first_hit(const struct voxels *voxels, struct ray ray);
+// What the cache calls the hits of raycast_image.
+#define RAYCAST_IMAGE_SUBJECT "first hits"
 void raycast_image(const struct voxels *voxels, const struct camera *camera, struct hit *hits);

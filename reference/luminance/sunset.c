@@ -52,7 +52,7 @@ struct luminance_pixel *luminance_paint(const struct luminance_params *params) {
         for (int range = 0; range < RANGES; range++)
             columns[x].ridges[range] = ridge_at((float)x / width, range, key);
 
-    struct luminance_pixel *pixels = allocate(params->width * params->height, sizeof *pixels);
+    struct luminance_pixel *pixels = allocate_dense(params->width * params->height, sizeof *pixels);
 #pragma omp parallel for
     for (int y = 0; y < params->height; y++)
         for (int x = 0; x < params->width; x++) {

@@ -32,7 +32,7 @@ static struct matmul_matrix weave(const struct matmul_params *params, int64_t ro
     uint64_t largest = (uint64_t)matmul_largest_element(params);
     struct matmul_matrix matrix = {.bytes = matmul_matrix_bytes(params, rows),
                                    .strand_count = (int64_t)ceil(sqrt((double)rows))};
-    matrix.elements = allocate(matrix.bytes, 1);
+    matrix.elements = allocate_dense(matrix.bytes, 1);
     matrix.strands = allocate(matrix.strand_count * params->k, sizeof *matrix.strands);
     char *encoded = allocate(matrix.strand_count, row_bytes);
 #pragma omp parallel for

@@ -49,4 +49,7 @@ double noise_reach(const struct noise_params *params);
 
 // The right value at a position, in the parameters' precision.
 double noise_at(const struct noise_params *params, const double position[3]);
+// The same at several, which is quicker where neighbours share a cell. It spoils the positions.
+void noise_at_each(const struct noise_params *params, size_t count, double positions[][3],
+                   double values[]);
 struct image noise_preview(const struct problem *problem, const void *found);

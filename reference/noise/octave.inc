@@ -1,11 +1,7 @@
 // One octave of each algorithm, from a cell and a position within it. value.c includes this once
 // for float and once for double, as `real`; TYPED gives each copy its own names.
 
-static real TYPED(ramp)(const struct octave *octave, const uint32_t cell[3], const int corner[3],
-                        const real offset[3]) {
-    const uint32_t point[3] = {cell[0] + corner[0], cell[1] + corner[1], cell[2] + corner[2]};
-    float gradient[3];
-    gradient_at(octave, point, gradient);
+static real TYPED(ramp)(const float gradient[3], const real offset[3]) {
     return fma((real)gradient[2], offset[2],
                fma((real)gradient[1], offset[1], gradient[0] * offset[0]));
 }
@@ -16,15 +12,14 @@ static real TYPED(blend)(real from, real to, real t) {
 }
 
 // The ramps of a cube's eight corners, blended along x, then y, then z.
-static real TYPED(cube_noise)(const struct octave *octave, const uint32_t cell[3],
-                              const real within[3]) {
+static real TYPED(cube_noise)(const struct cube *cube, const real within[3]) {
     real at[8];
 #pragma GCC unroll 8
     for (int n = 0; n < 8; n++) {
         const int corner[3] = {n & 1, n >> 1 & 1, n >> 2};
         const real offset[3] = {within[0] - corner[0], within[1] - corner[1],
                                 within[2] - corner[2]};
-        at[n] = TYPED(ramp)(octave, cell, corner, offset);
+        at[n] = TYPED(ramp)(cube->gradients[n], offset);
     }
     real near = TYPED(blend)(TYPED(blend)(at[0], at[1], within[0]),
                              TYPED(blend)(at[2], at[3], within[0]), within[1]);
@@ -54,7 +49,9 @@ static real TYPED(simplex_noise)(const struct octave *octave, const uint32_t cel
             falloff = fma(-offset[axis], offset[axis], falloff);
         }
         real squared = falloff > 0 ? falloff * falloff : 0;
-        sum = fma(squared * squared, TYPED(ramp)(octave, cell, corner, offset), sum);
+        float gradient[3];
+        gradient_at(octave, cell, corner, gradient);
+        sum = fma(squared * squared, TYPED(ramp)(gradient, offset), sum);
     }
     return sum;
 }
@@ -66,26 +63,34 @@ static void TYPED(skew)(double position[3]) {
 }
 
 // Cells are found in double. For a position that is a float, that gives the same bits as float.
-static real TYPED(fractal)(const struct noise_params *params, const double position[3]) {
-    real amplitude = (real)scales[params->algorithm];
-    double frequency = 1;
-    real sum = 0;
-    for (uint32_t number = 0; number < params->octaves; number++) {
-        const struct octave octave = {params->algorithm, (uint32_t)params->seed, number};
-        uint32_t cell[3];
-        real within[3];
+static real TYPED(octave_noise)(const struct octave *octave, const double position[3],
+                                struct cube *last) {
+    double corner[3];
+    real within[3];
 #pragma GCC unroll 3
-        for (int axis = 0; axis < 3; axis++) {
-            double scaled = position[axis] * frequency;
-            cell[axis] = (uint32_t)(int64_t)floor(scaled);
-            within[axis] = (real)(scaled - floor(scaled));
-        }
-        real value = params->algorithm == NOISE_SIMPLEX
-                         ? TYPED(simplex_noise)(&octave, cell, within)
-                         : TYPED(cube_noise)(&octave, cell, within);
-        sum = fma(amplitude, value, sum);
-        amplitude /= 2;
-        frequency *= 2;
+    for (int axis = 0; axis < 3; axis++) {
+        double scaled = position[axis] * octave->frequency;
+        corner[axis] = floor(scaled);
+        within[axis] = (real)(scaled - corner[axis]);
     }
-    return sum;
+    if (octave->algorithm == NOISE_SIMPLEX)
+        return TYPED(simplex_noise)(octave, cell_at(corner).along, within);
+    cube_move(last, octave, corner);
+    return TYPED(cube_noise)(last, within);
+}
+
+static void TYPED(fractal)(const struct noise_params *params, size_t count, double positions[][3],
+                           double sums[]) {
+    real amplitude = (real)scales[params->algorithm];
+    struct octave octave = {params->algorithm, (uint32_t)params->seed, .frequency = 1};
+    for (size_t n = 0; n < count; n++)
+        sums[n] = 0;
+    for (; octave.number < params->octaves; octave.number++) {
+        struct cube last = {.corner = {NAN}};
+        for (size_t n = 0; n < count; n++)
+            sums[n] =
+                fma(amplitude, TYPED(octave_noise)(&octave, positions[n], &last), (real)sums[n]);
+        amplitude /= 2;
+        octave.frequency *= 2;
+    }
 }

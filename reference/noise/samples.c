@@ -8,6 +8,7 @@
 
 // The error against f64 is measured on this many samples, so that it costs milliseconds.
 enum { ERROR_SAMPLES_MAX = 1 << 15 };
+enum { BATCH = 256 };
 
 static struct noise_place *scatter(const struct noise_params *params) {
     size_t count = noise_sample_count(params);
@@ -45,9 +46,8 @@ static bool prepare(struct problem *problem, const struct cache *cache, struct m
     return true;
 }
 
-static double sample_value(const struct noise_params *params, const struct noise_place *places,
-                           uint32_t sample) {
-    double position[3];
+static void place_sample(const struct noise_params *params, const struct noise_place *places,
+                         uint32_t sample, double position[3]) {
     uint32_t rest = sample;
     for (int axis = 0; axis < 3; axis++) {
         uint32_t side = (uint32_t)params->extent[axis];
@@ -55,19 +55,23 @@ static double sample_value(const struct noise_params *params, const struct noise
         position[axis] = params->origin[axis] + params->step * place;
         rest /= side;
     }
-    return noise_at(params, position);
 }
 
 static void reference(const struct problem *problem, void *expected) {
     const struct noise_params *params = problem->params;
     size_t count = noise_sample_count(params);
-#pragma omp parallel for schedule(dynamic, 4096)
-    for (size_t n = 0; n < count; n++) {
-        double value = sample_value(params, problem->inputs, n);
-        if (params->precision == NOISE_F64)
-            ((double *)expected)[n] = value;
-        else
-            ((float *)expected)[n] = (float)value;
+#pragma omp parallel for schedule(dynamic, 16)
+    for (size_t first = 0; first < count; first += BATCH) {
+        size_t taken = count - first < BATCH ? count - first : BATCH;
+        double positions[BATCH][3], values[BATCH];
+        for (size_t n = 0; n < taken; n++)
+            place_sample(params, problem->inputs, first + n, positions[n]);
+        noise_at_each(params, taken, positions, values);
+        for (size_t n = 0; n < taken; n++)
+            if (params->precision == NOISE_F64)
+                ((double *)expected)[first + n] = values[n];
+            else
+                ((float *)expected)[first + n] = (float)values[n];
     }
 }
 
@@ -82,8 +86,9 @@ static void measure(const struct problem *problem, const void *found, double med
     for (size_t n = 0; n < taken; n++) {
         size_t sample = taken == values->count ? n : random_number(n) % values->count;
         const char *record = (const char *)found + sample * values->record_bytes;
-        double error = field_value(values->fields->type, record) -
-                       sample_value(&in_f64, problem->inputs, sample);
+        double position[3];
+        place_sample(&in_f64, problem->inputs, sample, position);
+        double error = field_value(values->fields->type, record) - noise_at(&in_f64, position);
         largest = fmax(largest, fabs(error));
         squares += error * error;
     }

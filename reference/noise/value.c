@@ -35,6 +35,17 @@ static const double scales[] = {
 struct octave {
     int algorithm;
     uint32_t seed, number;
+    double frequency;
+};
+
+struct cell {
+    uint32_t along[3];
+};
+
+// A cell's gradients, kept because the next position is often in the same cell.
+struct cube {
+    double corner[3];
+    float gradients[8][3];
 };
 
 // The seed moves the lattice by whole cells, and every octave has the same gradients.
@@ -69,11 +80,29 @@ static void hashed_gradient(const struct octave *octave, const uint32_t point[3]
     }
 }
 
-static void gradient_at(const struct octave *octave, const uint32_t point[3], float gradient[3]) {
+static void gradient_at(const struct octave *octave, const uint32_t cell[3], const int corner[3],
+                        float gradient[3]) {
+    const uint32_t point[3] = {cell[0] + corner[0], cell[1] + corner[1], cell[2] + corner[2]};
     if (octave->algorithm == NOISE_PERLIN2002)
         perlin_gradient(octave->seed, point, gradient);
     else
         hashed_gradient(octave, point, gradient);
+}
+
+static struct cell cell_at(const double corner[3]) {
+    return (struct cell){
+        {(uint32_t)(int64_t)corner[0], (uint32_t)(int64_t)corner[1], (uint32_t)(int64_t)corner[2]}};
+}
+
+static void cube_move(struct cube *cube, const struct octave *octave, const double corner[3]) {
+    if (cube->corner[0] == corner[0] && cube->corner[1] == corner[1] &&
+        cube->corner[2] == corner[2])
+        return;
+    memcpy(cube->corner, corner, sizeof cube->corner);
+#pragma GCC unroll 8
+    for (int n = 0; n < 8; n++)
+        gradient_at(octave, cell_at(corner).along, (int[3]){n & 1, n >> 1 & 1, n >> 2},
+                    cube->gradients[n]);
 }
 
 #define real float
@@ -92,18 +121,26 @@ static double nearest_float(double value) {
     return rounded;
 }
 
-WITH_FMA static double value_at(const struct noise_params *params, const double position[3]) {
+WITH_FMA void noise_at_each(const struct noise_params *params, size_t count, double positions[][3],
+                            double values[]) {
     bool all_float = params->precision == NOISE_F32;
-    double at[3];
-    for (int axis = 0; axis < 3; axis++)
-        at[axis] = all_float ? nearest_float(position[axis]) : position[axis];
-    if (params->algorithm == NOISE_SIMPLEX && all_float)
-        skew_f32(at);
-    else if (params->algorithm == NOISE_SIMPLEX)
-        skew_f64(at);
-    return params->precision == NOISE_F64 ? fractal_f64(params, at) : fractal_f32(params, at);
+    for (size_t n = 0; n < count; n++) {
+        double *at = positions[n];
+        for (int axis = 0; axis < 3 && all_float; axis++)
+            at[axis] = nearest_float(at[axis]);
+        if (params->algorithm == NOISE_SIMPLEX && all_float)
+            skew_f32(at);
+        else if (params->algorithm == NOISE_SIMPLEX)
+            skew_f64(at);
+    }
+    if (params->precision == NOISE_F64)
+        fractal_f64(params, count, positions, values);
+    else
+        fractal_f32(params, count, positions, values);
 }
 
 double noise_at(const struct noise_params *params, const double position[3]) {
-    return value_at(params, position);
+    double value = 0;
+    noise_at_each(params, 1, (double[][3]){{position[0], position[1], position[2]}}, &value);
+    return value;
 }

@@ -41,6 +41,7 @@ const struct workload polygons_workload = {
     .summary = "Voxel scenes rasterised as faces, merged quads or splats",
     .unit = "pixels/s",
     .part = "integer units and atomic operations",
+    .times_inputs = true,
     .params = {rows, COUNT_OF(rows), sizeof(struct polygons_params)},
     .validate = validate,
     .memory = memory,

@@ -166,6 +166,7 @@ const struct workload rle_workload = {
     .summary = "Voxel scenes as run-length-encoded columns, drawn by rays or by planes of rays",
     .unit = "pixels/s",
     .part = "caches and branch handling",
+    .times_inputs = true,
     .params = {rows, COUNT_OF(rows), sizeof(struct rle_params)},
     .validate = validate,
     .memory = memory,

@@ -125,6 +125,15 @@ static void reference(const struct problem *problem, void *expected) {
     }
 }
 
+// Rays that nothing cuts short meet what those of `svo` do.
+static char *shared_key(const struct problem *problem) {
+    const struct rle_inputs *inputs = problem->inputs;
+    struct scene_params scene = rle_scene(problem->params);
+    return rle_uses_rays(problem->params) && isinf(inputs->horizon.distance)
+               ? scene_view_key(RAYCAST_IMAGE_SUBJECT, &scene, &inputs->camera)
+               : NULL;
+}
+
 // Counts the runs that hold a hit. No two runs share a word of colours, so that word names them.
 static double runs_hit(const struct column_map *map, const struct hit *hits, size_t count) {
     uint8_t *seen = allocate(map->block_entries, 1);
@@ -175,4 +184,5 @@ const struct workload_ops rle_ops = {.prepare = prepare,
                                      .reference = reference,
                                      .measure = measure,
                                      .preview = preview,
-                                     .release = release};
+                                     .release = release,
+                                     .shared_key = shared_key};

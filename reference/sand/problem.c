@@ -45,7 +45,7 @@ static bool prepare(struct problem *problem, const struct cache *cache, struct m
     (void)cache, (void)metrics, (void)error;
     static const struct field cell_field = {"cell", FIELD_U32};
     const struct sand_params *params = problem->params;
-    uint32_t *cells = problem->inputs = allocate(sand_cell_count(params), sizeof *cells);
+    uint32_t *cells = problem->inputs = allocate_dense(sand_cell_count(params), sizeof *cells);
     uint64_t first = random_number(params->seed);
 #pragma omp parallel for
     for (int y = 0; y < params->height; y++)

@@ -51,3 +51,9 @@ struct viewpoint scene_frame(const struct voxels *voxels, const struct camera_pa
 // Generates or reads the scene, and builds the camera, which frames it unless told otherwise.
 bool scene_load(const struct scene_params *params, const struct camera_params *camera_params,
                 struct voxels *voxels, struct camera *camera, struct error *error);
+// From now on, this process keeps the last scene that it loaded, for the next load of the same one.
+// Only one thread may load at a time.
+void scene_keep_latest(void);
+// For a cache's key: equal for one scene through one camera, whatever the workload. Caller frees.
+char *scene_view_key(const char *subject, const struct scene_params *params,
+                     const struct camera *camera);

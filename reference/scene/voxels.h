@@ -35,6 +35,7 @@ struct voxels {
     uint64_t solid_count;
     struct voxel_colours *colours;
     int revision; // 2 for a file that version 0.1.0 read as another scene, and otherwise 0
+    int *owners;  // NULL until it is shared
 };
 
 static inline int chunks_across(int voxels) {
@@ -66,4 +67,6 @@ static inline bool voxels_solid(const struct voxels *voxels, int x, int y, int z
 
 // 0xRRGGBB in sRGB, for a solid voxel.
 uint32_t voxels_colour(const struct voxels *voxels, int x, int y, int z);
+// Another owner of the same storage. Each releases its own, on any thread.
+struct voxels voxels_share(struct voxels *voxels);
 void voxels_release(struct voxels *voxels);

@@ -121,7 +121,7 @@ static uint32_t sky_colour(float height) {
     return colour;
 }
 
-static void develop(const struct stage *stage, float near, struct screen_inputs *frame) {
+static void develop(const struct stage *stage, float near, const struct screen_inputs *frame) {
     const struct screen_constants *screen = &frame->constants;
 #pragma omp parallel for
     for (int y = 0; y < screen->height; y++) {
@@ -176,21 +176,38 @@ static struct screen_constants constants_for(const struct screen_params *params,
     return screen;
 }
 
-struct screen_inputs *screen_render(const struct screen_params *params, const struct voxels *voxels,
-                                    const struct camera *camera) {
-    const double high[3] = {voxels->size[0], voxels->size[1], voxels->size[2]};
-    double diagonal = hypot(high[0], hypot(high[1], high[2]));
-    struct screen_inputs *frame = allocate(1, sizeof *frame);
-    frame->constants = constants_for(params, camera, diagonal);
-    screen_fill_tables(&frame->tables);
-    size_t count = screen_pixel_count(&frame->constants);
-    frame->depth = allocate(count, sizeof *frame->depth);
-    frame->colour = allocate(count, sizeof *frame->colour);
+static double diagonal_of(const struct voxels *voxels) {
+    return hypot(voxels->size[0], hypot(voxels->size[1], voxels->size[2]));
+}
 
-    struct stage stage = {voxels, camera, raster_view_build(camera, (double[3]){0}, high),
-                          allocate(count, sizeof *stage.pixels)};
+// The colours follow the depths.
+static void hold_planes(struct screen_inputs *frame, void *planes) {
+    frame->depth = planes;
+    frame->colour = (uint32_t *)planes + screen_pixel_count(&frame->constants);
+}
+
+static void draw_planes(const void *context, void *planes) {
+    struct stage stage = *(const struct stage *)context;
+    struct screen_inputs frame = {
+        .constants = {.width = stage.camera->width, .height = stage.camera->height}};
+    hold_planes(&frame, planes);
+    stage.pixels = allocate_dense(screen_pixel_count(&frame.constants), sizeof *stage.pixels);
     draw_scene(&stage);
-    develop(&stage, (float)(diagonal / 1000), frame);
+    develop(&stage, (float)(diagonal_of(stage.voxels) / 1000), &frame);
     free(stage.pixels);
+}
+
+struct screen_inputs *screen_render(const struct screen_params *params, const struct voxels *voxels,
+                                    const struct camera *camera, const struct cache *cache) {
+    const double high[3] = {voxels->size[0], voxels->size[1], voxels->size[2]};
+    struct screen_inputs *frame = allocate(1, sizeof *frame);
+    frame->constants = constants_for(params, camera, diagonal_of(voxels));
+    screen_fill_tables(&frame->tables);
+    struct stage stage = {voxels, camera, .view = raster_view_build(camera, (double[3]){0}, high)};
+    size_t bytes =
+        screen_pixel_count(&frame->constants) * (sizeof *frame->depth + sizeof *frame->colour);
+    char *key = scene_view_key("lit frame", &params->scene, camera);
+    hold_planes(frame, cache_obtain(cache, key, bytes, draw_planes, &stage, NULL));
+    free(key);
     return frame;
 }

@@ -27,14 +27,13 @@ static double sky_fraction(const struct screen_inputs *frame) {
 
 static bool prepare(struct problem *problem, const struct cache *cache, struct metrics *metrics,
                     struct error *error) {
-    (void)cache;
     const struct screen_params *params = problem->params;
     struct voxels voxels;
     struct camera camera;
     if (!scene_load(&params->scene, &params->camera, &voxels, &camera, error))
         return false;
     problem->scene_revision = voxels.revision;
-    struct screen_inputs *frame = screen_render(params, &voxels, &camera);
+    struct screen_inputs *frame = screen_render(params, &voxels, &camera, cache);
     voxels_release(&voxels);
     problem->inputs = frame;
     problem->work = (double)screen_pixel_count(&frame->constants);
@@ -75,7 +74,6 @@ static void measure(const struct problem *problem, const void *found, double med
 static void release(struct problem *problem) {
     struct screen_inputs *frame = problem->inputs;
     free(frame->depth);
-    free(frame->colour);
     free(frame);
 }
 

@@ -54,7 +54,7 @@ static inline float screen_max(float a, float b) {
 
 // The frame, with its constants and tables. `screen_ops.release` frees it.
 struct screen_inputs *screen_render(const struct screen_params *params, const struct voxels *voxels,
-                                    const struct camera *camera);
+                                    const struct camera *camera, const struct cache *cache);
 void screen_fill_tables(struct screen_tables *tables);
 // How brightly the frame shows a surface with this normal in the world, for each channel.
 float screen_light(const float normal[3], int channel);

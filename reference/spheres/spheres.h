@@ -58,5 +58,4 @@ struct spheres_inputs {
 extern const struct workload spheres_workload;
 extern const struct workload_ops spheres_ops;
 
-struct spheres_vector spheres_pixel(const struct spheres_params *params,
-                                    const struct spheres_inputs *inputs, uint32_t pixel);
+void spheres_render(const struct problem *problem, void *expected);

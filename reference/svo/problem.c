@@ -16,23 +16,20 @@ static size_t count_faces_below(const struct camera *camera, const struct hit *h
     return count;
 }
 
-static struct hit *find_primary_hits(const struct problem *problem, const struct cache *cache) {
+static char *primary_key(const struct problem *problem) {
+    const struct svo_params *params = problem->params;
     const struct svo_inputs *inputs = problem->inputs;
-    struct params params = {.table = &svo_workload.params, .values = (void *)problem->params};
-    char *settings = params_canonical_text(&params);
-    char *key = format_text("svo %d primary hits %s", svo_workload.revision, settings);
-    size_t bytes = 0;
-    int hold = cache_hold(cache, key);
-    struct hit *hits = cache_load(cache, key, &bytes);
-    if (!hits || bytes != problem->output.bytes) {
-        hits = reallocate(hits, pixel_count(&inputs->camera), sizeof *hits);
-        raycast_image(&inputs->voxels, &inputs->camera, hits);
-        cache_store(cache, key, hits, problem->output.bytes);
-    }
-    cache_release(hold);
-    free(key);
-    free(settings);
-    return hits;
+    return scene_view_key(RAYCAST_IMAGE_SUBJECT, &params->scene, &inputs->camera);
+}
+
+static char *shared_key(const struct problem *problem) {
+    const struct svo_params *params = problem->params;
+    return params->rays == RAYS_PRIMARY ? primary_key(problem) : NULL;
+}
+
+static void cast_primary_rays(const void *context, void *hits) {
+    const struct svo_inputs *inputs = context;
+    raycast_image(&inputs->voxels, &inputs->camera, hits);
 }
 
 static void release(struct problem *problem) {
@@ -58,7 +55,10 @@ static bool prepare(struct problem *problem, const struct cache *cache, struct m
     if (params->rays == RAYS_PRIMARY)
         return true;
 
-    inputs->primary_hits = find_primary_hits(problem, cache);
+    char *key = primary_key(problem);
+    inputs->primary_hits =
+        cache_obtain(cache, key, problem->output.bytes, cast_primary_rays, inputs, NULL);
+    free(key);
     problem->work = (double)count_faces_below(&inputs->camera, inputs->primary_hits, FACE_INSIDE);
     if (problem->work > 0)
         return true;
@@ -118,4 +118,5 @@ const struct workload_ops svo_ops = {
     .measure = measure,
     .preview = preview,
     .release = release,
+    .shared_key = shared_key,
 };

@@ -26,8 +26,9 @@ static inline quad all(float value) {
 }
 
 static inline quad fused(quad a, quad b, quad c) {
-    return (quad){fmaf(a[0], b[0], c[0]), fmaf(a[1], b[1], c[1]), fmaf(a[2], b[2], c[2]),
-                  fmaf(a[3], b[3], c[3])};
+    for (int i = 0; i < 4; i++)
+        c[i] = fmaf(a[i], b[i], c[i]);
+    return c;
 }
 
 // Splits coordinates that are not negative into cells and fractions.

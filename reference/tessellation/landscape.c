@@ -2,7 +2,9 @@
 #include "reference/scene/pattern.h"
 #include "reference/tessellation/surface.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { MAP_CELLS = 32, RIDGE_OCTAVES = 7 };
 static const float SIDE = 1024;
@@ -48,18 +50,33 @@ static void shape_patch(struct patch *patch, int grid, uint32_t seed, int column
     patch->material = MATERIAL_LAND;
 }
 
-void landscape_generate(int grid, uint32_t seed, struct surface *surface) {
+struct land {
     uint32_t seeds[1 + RIDGE_OCTAVES];
-    pattern_seeds(seed, seeds, COUNT_OF(seeds));
-    int cells = grid * MAP_CELLS;
-    int pitch = cells + 2;
-    float *heights = allocate((size_t)pitch * (size_t)pitch, sizeof *heights);
+    int cells, pitch;
+};
+
+static void raise_ridges(const void *context, void *map) {
+    const struct land *land = context;
+    const uint32_t *seeds = land->seeds;
+    int cells = land->cells, pitch = land->pitch;
+    float *heights = map;
 #pragma omp parallel for
     for (int row = 0; row < pitch; row++)
         for (int column = 0; column < pitch; column++) // the last of each repeats the one before
             heights[row * pitch + column] =
                 ridges(seeds, (float)(column < cells ? column : cells) / (float)cells,
                        (float)(row < cells ? cells - row : 0) / (float)cells);
+}
+
+void landscape_generate(int grid, uint32_t seed, const struct cache *cache,
+                        struct surface *surface) {
+    int pitch = grid * MAP_CELLS + 2;
+    struct land land = {.cells = grid * MAP_CELLS, .pitch = pitch};
+    pattern_seeds(seed, land.seeds, COUNT_OF(land.seeds));
+    char *key = format_text("ridges %d %" PRIu32, grid, seed);
+    float *heights = cache_obtain(cache, key, (size_t)pitch * (size_t)pitch * sizeof *heights,
+                                  raise_ridges, &land, NULL);
+    free(key);
     surface->map = (struct displacement_map){.planes = {NULL, heights, NULL},
                                              .cells = MAP_CELLS,
                                              .pitch = (uint32_t)pitch,
@@ -70,7 +87,7 @@ void landscape_generate(int grid, uint32_t seed, struct surface *surface) {
     for (int row = 0; row < grid; row++)
         for (int column = 0; column < grid; column++) {
             struct patch *patch = &surface->patches[row * grid + column];
-            shape_patch(patch, grid, seeds[0], column, row);
+            shape_patch(patch, grid, land.seeds[0], column, row);
             patch->map_origin = (uint32_t)((row * pitch + column) * MAP_CELLS);
         }
 }

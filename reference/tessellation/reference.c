@@ -75,11 +75,11 @@ static bool check_size(const struct problem *problem, struct error *error) {
     return true;
 }
 
-static bool build_inputs(struct problem *problem, struct error *error) {
+static bool build_inputs(struct problem *problem, const struct cache *cache, struct error *error) {
     const struct tessellation_params *params = problem->params;
     struct tessellation_inputs *inputs = problem->inputs;
     struct viewpoint viewpoint;
-    if (!surface_load(params, &inputs->surface, &viewpoint, error) ||
+    if (!surface_load(params, cache, &inputs->surface, &viewpoint, error) ||
         !camera_build(&params->camera, &viewpoint, &inputs->camera, error))
         return false;
     inputs->view = raster_view_build(&inputs->camera, inputs->surface.low, inputs->surface.high);
@@ -93,10 +93,9 @@ static bool build_inputs(struct problem *problem, struct error *error) {
 
 static bool prepare(struct problem *problem, const struct cache *cache, struct metrics *metrics,
                     struct error *error) {
-    (void)cache;
     struct tessellation_inputs *inputs = allocate(1, sizeof *inputs);
     problem->inputs = inputs;
-    if (!build_inputs(problem, error)) {
+    if (!build_inputs(problem, cache, error)) {
         release(problem);
         return false;
     }

@@ -122,12 +122,12 @@ static bool view_closely(const struct surface *surface, struct camera_params par
     return true;
 }
 
-bool surface_load(const struct tessellation_params *params, struct surface *surface,
-                  struct viewpoint *viewpoint, struct error *error) {
+bool surface_load(const struct tessellation_params *params, const struct cache *cache,
+                  struct surface *surface, struct viewpoint *viewpoint, struct error *error) {
     *surface = (struct surface){0};
     int builtin = params->scene.path ? -1 : choice_find(builtin_surface_names, params->scene.name);
     if (builtin == SURFACE_LANDSCAPE)
-        landscape_generate((int)params->grid, (uint32_t)params->seed, surface);
+        landscape_generate((int)params->grid, (uint32_t)params->seed, cache, surface);
     else if (builtin == SURFACE_CITY)
         city_generate((int)params->grid, (uint32_t)params->seed, surface);
     else if (!read_file(params, surface, error))

@@ -27,6 +27,7 @@ const struct workload transfer_workload = {
     .summary = "Copies random bytes from the host to the card, back, or both at once",
     .unit = "bytes/s",
     .part = "PCIe link",
+    .loads_host = true,
     .params = {rows, COUNT_OF(rows), sizeof(struct transfer_params)},
     .memory = memory,
     .ops = &transfer_ops,

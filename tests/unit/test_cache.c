@@ -75,12 +75,46 @@ static void a_cache_that_cannot_be_written_is_only_a_miss(void **state) {
     assert_false(holds(&cache, "key"));
 }
 
+static void count_up(const void *count, void *words) {
+    for (uint32_t i = 0; i < *(const uint32_t *)count; i++)
+        ((uint32_t *)words)[i] = i;
+}
+
+static void leave_zeros(const void *context, void *words) {
+    (void)context, (void)words;
+}
+
+static void an_entry_of_several_parts_is_made_once_and_again_at_another_size(void **state) {
+    (void)state;
+    struct cache cache = {test_folder(), 1 << 30};
+    const uint32_t counts[] = {2500001, 2500001, 100};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        bool was_loaded = false;
+        uint32_t *words = cache_obtain(&cache, "key", sizeof *words * counts[i], count_up,
+                                       &counts[i], &was_loaded);
+        assert_int_equal(was_loaded, i == 1);
+        for (uint32_t word = 0; word < counts[i]; word += 100)
+            assert_int_equal(words[word], word);
+        free(words);
+    }
+}
+
+static void a_large_entry_that_costs_nothing_to_make_is_not_stored(void **state) {
+    (void)state;
+    struct cache cache = {test_folder(), UINT64_C(4) << 30};
+    size_t size = 1 << 30;
+    free(cache_obtain(&cache, "key", size, leave_zeros, NULL, NULL));
+    assert_null(cache_load(&cache, "key", &size));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_entry_comes_back_under_its_own_key_only),
         cmocka_unit_test(a_damaged_or_cut_entry_is_a_miss),
         cmocka_unit_test(the_entry_used_longest_ago_makes_room_and_other_files_stay),
         cmocka_unit_test(a_cache_that_cannot_be_written_is_only_a_miss),
+        cmocka_unit_test(an_entry_of_several_parts_is_made_once_and_again_at_another_size),
+        cmocka_unit_test(a_large_entry_that_costs_nothing_to_make_is_not_stored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -113,6 +113,33 @@ static void a_write_into_a_gap_names_the_nearer_array(void **state) {
     flat_release(&flat);
 }
 
+// Long stretches that agree are passed as a whole, so one odd record is put at each of their ends.
+static void one_odd_record_is_found_anywhere_in_a_long_array(void **state) {
+    (void)state;
+    enum { COUNT = 20001 };
+    static float expected[COUNT], found[COUNT];
+    const struct {
+        float expected, found;
+        double bound, max_error;
+        bool is_wrong;
+    } odd[] = {{1, 1.25F, 0, 0.25, true},  {1, 1.25F, 0.25, 0.25, false},
+               {1, 1.5F, 0.25, 0.5, true}, {0, -0.0F, 0, 0, true},
+               {0, -0.0F, 0.25, 0, false}, {NAN, NAN, 0, 0, true},
+               {1, NAN, 0.25, 0, true},    {INFINITY, INFINITY, 0.25, 0, true}};
+    const size_t places[] = {0, 1023, 1024, 19456, COUNT - 1};
+    struct output_layout layout = list_of(FIELD_F32, COUNT);
+    for (size_t i = 0; i < COUNT_OF(odd) * COUNT_OF(places); i++) {
+        size_t kind = i / COUNT_OF(places), place = places[i % COUNT_OF(places)];
+        expected[place] = odd[kind].expected;
+        found[place] = odd[kind].found;
+        struct check_report report = compare_outputs(&layout, expected, found, odd[kind].bound);
+        assert_int_equal(report.mismatches, odd[kind].is_wrong);
+        assert_int_equal(report.first.index, odd[kind].is_wrong ? place : 0);
+        assert_true(report.max_error == odd[kind].max_error);
+        expected[place] = found[place] = 0;
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(narrow_and_signed_types_have_their_values),
@@ -122,6 +149,7 @@ int main(void) {
         cmocka_unit_test(a_share_excuses_records_but_never_nan_or_poison),
         cmocka_unit_test(an_allowance_that_a_constant_meets_is_refused),
         cmocka_unit_test(a_write_into_a_gap_names_the_nearer_array),
+        cmocka_unit_test(one_odd_record_is_found_anywhere_in_a_long_array),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -367,6 +367,29 @@ static void what_is_no_scene_is_refused_by_name(void **state) {
     assert_refused(huge, ERROR_TOO_LARGE, "the limit is 1024 MiB");
 }
 
+// Last, since it changes the process for good.
+static void the_latest_scene_is_shared_and_outlives_its_place(void **state) {
+    (void)state;
+    scene_keep_latest();
+    const struct scene_params usual = {.resolution = 32, .seed = 1};
+    struct voxels first = load_builtin("terrain", usual, NULL);
+    struct voxels same = load_builtin("terrain", usual, NULL);
+    assert_ptr_equal(first.slots, same.slots);
+    voxels_release(&first);
+    const struct scene_params others[] = {{.resolution = 32, .seed = 2},
+                                          {.resolution = 40, .seed = 1},
+                                          {.resolution = 32, .seed = 1, .side = 64}};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        first = load_builtin("terrain", usual, NULL);
+        struct voxels other = load_builtin("terrain", others[i], NULL);
+        assert_int_not_equal(other.solid_count, first.solid_count);
+        voxels_release(&other);
+        voxels_release(&first);
+    }
+    assert_well_formed(&same);
+    voxels_release(&same);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_builder_keeps_every_voxel_and_its_last_colour),
@@ -380,6 +403,7 @@ int main(void) {
         cmocka_unit_test(the_terrain_has_caves_and_meets_its_own_copy),
         cmocka_unit_test(default_cameras_show_their_scenes),
         cmocka_unit_test(what_is_no_scene_is_refused_by_name),
+        cmocka_unit_test(the_latest_scene_is_shared_and_outlives_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -63,8 +63,9 @@ static struct solved solve(const char *settings, const char *more) {
     free(all);
     solved.problem.params = solved.params.values;
     struct error error;
-    assert_succeeded(tessellation_ops.prepare(&solved.problem, NULL, &(struct metrics){0}, &error),
-                     &error);
+    assert_succeeded(
+        tessellation_ops.prepare(&solved.problem, &(struct cache){0}, &(struct metrics){0}, &error),
+        &error);
     solved.inputs = solved.problem.inputs;
     solved.totals = tessellation_totals(solved.inputs);
     solved.output = allocate(solved.problem.output.bytes, 1);
@@ -240,8 +241,8 @@ static void culling_drops_triangles_and_changes_no_pixel(void **state) {
     }
     struct params params = params_of("cull=true eye=0,5000,0 target=0,6000,0");
     struct error error;
-    assert_false(tessellation_ops.prepare(&(struct problem){.params = params.values}, NULL,
-                                          &(struct metrics){0}, &error));
+    assert_false(tessellation_ops.prepare(&(struct problem){.params = params.values},
+                                          &(struct cache){0}, &(struct metrics){0}, &error));
     assert_contains(error.message, "no patch is in view");
     params_release(&params);
 }

@@ -2,35 +2,30 @@
 
 #include <stdlib.h>
 
-static void compute(struct answer *answer) {
-    size_t bytes = answer->problem->output.bytes;
-    free(answer->expected);
-    answer->expected = allocate(bytes, 1);
-    answer->from_cache = false;
-    answer->workload->ops->reference(answer->problem, answer->expected);
-    cache_store(answer->cache, answer->key, answer->expected, bytes);
+static void compute(const void *context, void *expected) {
+    const struct answer *answer = context;
+    answer->workload->ops->reference(answer->problem, expected);
+}
+
+static char *key_of(const struct workload *workload, const struct params *params,
+                    const struct problem *problem) {
+    char *key = workload->ops->shared_key ? workload->ops->shared_key(problem) : NULL;
+    if (key)
+        return key;
+    char *settings = params_canonical_text(params);
+    char *identity = workload->ops->identify ? workload->ops->identify(problem) : NULL;
+    key = format_text("answer %s %d %s %s", workload->name, workload->revision, settings,
+                      identity ? identity : "");
+    free(identity);
+    free(settings);
+    return key;
 }
 
 struct answer answer_obtain(const struct workload *workload, const struct params *params,
                             const struct problem *problem, const struct cache *cache) {
-    char *settings = params_canonical_text(params);
-    char *identity = workload->ops->identify ? workload->ops->identify(problem) : NULL;
-    struct answer answer = {
-        .workload = workload,
-        .problem = problem,
-        .cache = cache,
-        .key = format_text("answer %s %d %s %s", workload->name, workload->revision, settings,
-                           identity ? identity : ""),
-    };
-    free(identity);
-    free(settings);
-    size_t bytes = 0;
-    int hold = cache_hold(cache, answer.key);
-    answer.expected = cache_load(cache, answer.key, &bytes);
-    answer.from_cache = answer.expected && bytes == problem->output.bytes;
-    if (!answer.from_cache)
-        compute(&answer);
-    cache_release(hold);
+    struct answer answer = {workload, problem, cache, .key = key_of(workload, params, problem)};
+    answer.expected = cache_obtain(cache, answer.key, problem->output.bytes, compute, &answer,
+                                   &answer.from_cache);
     return answer;
 }
 
@@ -41,7 +36,9 @@ struct check_report answer_compare(struct answer *answer, const void *found,
     answer->from_cache = answer->from_cache && report.mismatches > 0;
     if (!answer->from_cache)
         return report;
-    compute(answer);
+    answer->from_cache = false;
+    compute(answer, memset(answer->expected, 0, layout->bytes));
+    cache_store(answer->cache, answer->key, answer->expected, layout->bytes);
     return compare_within(layout, answer->expected, found, allowance);
 }
 

@@ -28,7 +28,8 @@ const char *why_trivial(const struct problem *problem, const void *output, doubl
         const char *first = (const char *)output + array->offset;
         repeats |= array->count > 1;
         for (size_t index = 1; index < array->count; index++)
-            if (!compare_record(array, first, first + index * array->record_bytes, &allowance))
+            if (memcmp(first, first + index * array->record_bytes, array->record_bytes) != 0 &&
+                !compare_record(array, first, first + index * array->record_bytes, &allowance))
                 return NULL;
     }
     return repeats ? "the right answer is the same everywhere" : problem->why_trivial;
