@@ -67,6 +67,11 @@ static void read_run(struct database *database, void *context) {
     follower->run = view_run(database, follower->submission->run_id);
 }
 
+static bool are_previews_seen(const struct options *options) {
+    return options->values[OPTION_PREVIEW] || options->values[OPTION_DB] ||
+           options->values[OPTION_REPORT_TO];
+}
+
 // Runs the queue until the run has ended.
 static void work_through(struct follower *follower) {
     struct runner *runner = follower->runner;
@@ -78,6 +83,7 @@ static void work_through(struct follower *follower) {
                                  .dump_path = runner->options->values[OPTION_DUMP],
                                  .expected_path = runner->options->values[OPTION_DUMP_EXPECTED],
                                  .wrapper = runner->wrapper,
+                                 .skips_previews = !are_previews_seen(runner->options),
                                  .lacks_dump = &runner->lacks_dump,
                                  .is_cut_short = &runner->is_cut_short,
                                  .wants_rerun = runner->reporter ? wants_rerun : NULL,

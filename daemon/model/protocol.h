@@ -9,7 +9,10 @@
 //   "stops_itself": true, when it is to be stopped by SIGTERM and not by SIGKILL
 //   "step": a checkup's next, as {"name", "job": as planned}; or its end, as {"is_over",
 //           "was_crowded", ["error"]}. The lines between are that job's.
-//   "result", or "error": {"code", "message"}       the last line
+//   "works_ahead": true, as it starts on the inputs of its "next" job
+//   "result", or "error": {"code", "message"}       a task's last line, but for:
+//   "stays": true, after the result of a job with a "next". It then reads that job's request from
+//            SEQUELS_FD, a socket, and leaves if that is closed instead
 //
 // A worker that ends with neither has crashed, unless its status is EXIT_OUT_OF_MEMORY. It dies
 // with the thread that started it. Only "discover", "examine", "job", "checkup" and "round" touch
@@ -36,7 +39,8 @@
 // {"task": "job", "workload", "device": "cpu|gpu|gpu:N|UUID", ["variant"], ["size"], ["params"],
 //  ["scene": {"path", "sha256"}], ["cache": "cold|warm"], ["fault"], ["cache_dir"],
 //  ["preview_path"], ["dump_path"], ["diff_path"], ["expected_path"], ["soak_s"], ["soak_until"],
-//  ["stop_on_error"], ["tuning"], ["is_profiled"]}
+//  ["stop_on_error"], ["tuning"], ["is_profiled"],
+//  ["next": the work of the job that is likely to follow on this card, in the same fields]}
 //   -> the fields that daemon/model/job.c marks as measured, with the "revision" that ran; and
 //      "is_dumped". A file that cannot be written is a remark. A picture appears only whole.
 //
@@ -55,4 +59,4 @@
 
 #include "daemon/base/errors.h"
 
-enum { PROTOCOL_VERSION = 2 };
+enum { PROTOCOL_VERSION = 2, SEQUELS_FD = 4 };

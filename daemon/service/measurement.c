@@ -22,23 +22,29 @@ void measurement_begin(struct measurement *measurement, const struct job *job,
                                         .plugins = catalogue_plugin(catalogue, job->plugin)};
 }
 
-json_t *measurement_request(const struct measurement *measurement, const struct job *job,
-                            const char *files, struct pool *pool) {
+json_t *measurement_work(const struct job *job, const char *files, struct pool *pool) {
     const struct work *work = &job->work;
     json_t *request =
-        json_pack("{s:s, s:s, s:s, s:s, s:s?, s:s?, s:O?, s:s*, s:o*, s:b, s:s, s:s}", "task",
-                  "job", "device", device_key(job->device), "workload", work->workload, "variant",
-                  work->variant, "size", work->size, "cache", work->cache, "params", work->params,
-                  "fault", job->fault, "soak_s", job->soak_s > 0 ? json_real(job->soak_s) : NULL,
-                  "stop_on_error", job->stop_on_error, "preview_path", measurement->preview_path,
-                  "diff_path", measurement->diff_path);
+        json_pack("{s:s, s:s, s:s?, s:s?, s:O?}", "workload", work->workload, "variant",
+                  work->variant, "size", work->size, "cache", work->cache, "params", work->params);
     json_object_set(request, "tuning", work->tuning);
-    json_object_set_new(request, "plugins", plugins_to_json(measurement->plugins));
     if (work->scene) {
         const char *path = pool_keep(pool, blob_path(files, BLOB_SCENES, work->scene->sha256));
         json_object_set_new(request, "scene",
                             json_pack("{s:s, s:s}", "path", path, "sha256", work->scene->sha256));
     }
+    return request;
+}
+
+json_t *measurement_request(const struct measurement *measurement, const struct job *job,
+                            const char *files, struct pool *pool) {
+    json_t *request = json_pack("{s:s, s:s, s:s*, s:o*, s:b, s:s, s:s}", "task", "job", "device",
+                                device_key(job->device), "fault", job->fault, "soak_s",
+                                job->soak_s > 0 ? json_real(job->soak_s) : NULL, "stop_on_error",
+                                job->stop_on_error, "preview_path", measurement->preview_path,
+                                "diff_path", measurement->diff_path);
+    json_object_set_new(request, "plugins", plugins_to_json(measurement->plugins));
+    json_object_update_new(request, measurement_work(job, files, pool));
     return request;
 }
 

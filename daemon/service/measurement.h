@@ -19,6 +19,8 @@ struct measurement {
 // Starts afresh.
 void measurement_begin(struct measurement *measurement, const struct job *job,
                        const struct catalogue *catalogue, const char *files, struct pool *pool);
+// The part of a request that says what is computed.
+json_t *measurement_work(const struct job *job, const char *files, struct pool *pool);
 json_t *measurement_request(const struct measurement *measurement, const struct job *job,
                             const char *files, struct pool *pool);
 void measurement_drop_drafts(const struct measurement *measurement);

@@ -2,7 +2,8 @@
 // and cancelled jobs from the loop's events.
 //
 // - A verdict that a worker has sent is the job's, whatever then befalls the worker.
-// - A job that looks slower is measured again here, and nowhere else, before anything is stored.
+// - A job that looks slower is measured again in its slot, and nowhere else, before anything is
+// stored.
 // - A job leaves its device only once its ending is stored, or gpubench is stopping.
 #pragma once
 
@@ -13,6 +14,7 @@ struct scheduler_options {
     int64_t only_run; // for `gpubench run`, which does not wait for a worker to be installed
     const char *dump_path, *expected_path; // where a job writes its output and the right one
     text_array wrapper;                    // a profiler or the like, to run each job under
+    bool skips_previews;                   // since nobody will see them
     bool *lacks_dump, *is_cut_short;       // set once a job has been so
     // Whether another history wants a correct job measured again. It runs on a store's thread.
     bool (*wants_rerun)(void *context, const struct job *job);

@@ -35,6 +35,23 @@ struct job *queue_claim(struct database *database, const char *device_key, int64
     return job;
 }
 
+// Other runs go first, since its own will have yielded by then.
+struct job *queue_foresee(struct database *database, const struct job *running, int64_t only_run) {
+    int64_t id = 0;
+    for (int is_own = only_run != 0; is_own <= 1 && !id; is_own++)
+        id = sql_integer(database,
+                         SQL("SELECT job_id FROM queue WHERE device_key = ?1 AND job_id <> ?2"
+                             " AND (run_id = ?3) = ?4 ORDER BY turn, job_id LIMIT 1",
+                             device_key(running->device), running->id, running->run_id, is_own));
+    return id ? jobs_get(database, id) : NULL;
+}
+
+bool queue_holds_device(struct database *database, const char *device_key, int64_t only_run) {
+    return sql_integer(
+        database, SQL("SELECT 1 FROM queue WHERE device_key = ?1 AND ?2 IN (0, run_id) LIMIT 1",
+                      device_key, only_run));
+}
+
 void queue_note_verdict(struct database *database, int64_t id, json_t *found) {
     sql_run(database, SQL("UPDATE job_details SET result = ?2 WHERE job_id = ?1"
                           " AND job_id IN (SELECT job_id FROM queue)",

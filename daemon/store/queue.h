@@ -10,6 +10,9 @@
 void queue_add(struct database *database, int64_t run_id, job_array jobs, bool is_attached);
 // The job whose turn it is, now running; or NULL. `only_run` is 0 for any.
 struct job *queue_claim(struct database *database, const char *device_key, int64_t only_run);
+// The job whose turn will come after `running`, unless the queue changes; or NULL.
+struct job *queue_foresee(struct database *database, const struct job *running, int64_t only_run);
+bool queue_holds_device(struct database *database, const char *device_key, int64_t only_run);
 // Keeps a running job's verdict, in case gpubench is killed before the job ends.
 void queue_note_verdict(struct database *database, int64_t id, json_t *found);
 // Its run goes to the back of this device's line, so that runs take turns.

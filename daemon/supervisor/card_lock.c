@@ -42,6 +42,11 @@ bool card_lock_try(struct card_lock *lock, struct error *error) {
     return is_held;
 }
 
+bool card_lock_is_wanted(const struct card_lock *lock) {
+    return lock->turn_fd >= 0 &&
+           (flock(lock->turn_fd, LOCK_EX | LOCK_NB) != 0 || flock(lock->turn_fd, LOCK_UN) != 0);
+}
+
 void card_lock_close(struct card_lock *lock) {
     if (lock->fd >= 0)
         close(lock->fd);

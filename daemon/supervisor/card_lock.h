@@ -16,4 +16,6 @@ bool card_lock_open(struct card_lock *lock, const char *folder, const char *devi
 // Never waits, and sets the error only if trying again would not help. A child that inherits `fd`
 // holds the lock for as long as it lives.
 bool card_lock_try(struct card_lock *lock, struct error *error);
+// Whether another process waits for the device, which this one holds.
+bool card_lock_is_wanted(const struct card_lock *lock);
 void card_lock_close(struct card_lock *lock);

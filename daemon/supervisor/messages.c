@@ -17,6 +17,7 @@ SHAPE(worker_message,
     PART(worker_message, wrong_launch, result_mismatch), FIELD(worker_message, verdict),
     FIELD(worker_message, result), PART(worker_message, error, failure),
     FIELD(worker_message, interim), FIELD(worker_message, stops_itself),
+    FIELD(worker_message, works_ahead), FIELD(worker_message, stays),
     PART(worker_message, step, checkup_step));
 // clang-format on
 

@@ -16,7 +16,7 @@ struct worker_message {
     struct progress *progress;
     struct result_mismatch *wrong_launch;
     json_t *verdict, *result, *interim;
-    bool stops_itself;
+    bool stops_itself, works_ahead, stays;
     struct failure *error;
     struct checkup_step *step;
     const struct worker_end *so_far; // with this line; in a checkup, of the step in hand

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <wordexp.h>
@@ -16,7 +17,8 @@ enum { REMARK_BYTES_MAX = 16 << 10 };
 
 // Returns 0 or an errno. With an input it gets a process group of its own, which keeps a terminal's
 // Ctrl-C for us to handle.
-static int spawn(char **command, int input, int output, int remarks, int kept_fd, pid_t *pid) {
+static int spawn(char **command, int input, int output, int remarks, const int handed[2],
+                 pid_t *pid) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (input >= 0)
@@ -24,8 +26,9 @@ static int spawn(char **command, int input, int output, int remarks, int kept_fd
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     if (remarks >= 0)
         posix_spawn_file_actions_adddup2(&actions, remarks, STDERR_FILENO);
-    if (kept_fd >= 0)
-        posix_spawn_file_actions_adddup2(&actions, kept_fd, STDERR_FILENO + 1);
+    for (int i = 0; handed && i < 2; i++)
+        if (handed[i] >= 0)
+            posix_spawn_file_actions_adddup2(&actions, handed[i], STDERR_FILENO + 1 + i);
     sigset_t blocked, defaulted;
     sigemptyset(&blocked);
     sigemptyset(&defaulted);
@@ -59,8 +62,8 @@ static void offer_to_memory_killer(pid_t pid) {
 }
 
 // The request is a file in memory, so writing it never waits for the worker.
-int process_start(char **command, const json_t *request, int remarks, int kept_fd, pid_t *pid,
-                  int *output) {
+int process_start(char **command, const json_t *request, int remarks, const int handed[2],
+                  pid_t *pid, int *output) {
     int input = memfd_create("request", MFD_CLOEXEC);
     if (input < 0)
         return errno;
@@ -68,7 +71,7 @@ int process_start(char **command, const json_t *request, int remarks, int kept_f
     int problem = EINVAL;
     if (json_dumpfd(request, input, JSON_COMPACT) == 0) {
         bool is_ready = lseek(input, 0, SEEK_SET) == 0 && pipe2(ends, O_CLOEXEC) == 0;
-        problem = is_ready ? spawn(command, input, ends[1], remarks, kept_fd, pid) : errno;
+        problem = is_ready ? spawn(command, input, ends[1], remarks, handed, pid) : errno;
         if (is_ready) {
             close(ends[1]);
             fcntl(ends[0], F_SETFL, O_NONBLOCK);
@@ -81,9 +84,25 @@ int process_start(char **command, const json_t *request, int remarks, int kept_f
     return problem;
 }
 
+int sequels_open(int *ours) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return -1;
+    *ours = ends[0];
+    return ends[1];
+}
+
+bool sequels_send(int ours, const json_t *request) {
+    char *text = json_dumps(request, JSON_COMPACT);
+    bool is_sent = text && send(ours, text, strlen(text), MSG_DONTWAIT | MSG_NOSIGNAL) ==
+                               (ssize_t)strlen(text);
+    free(text);
+    return is_sent;
+}
+
 int process_run(char **command, int *status) {
     pid_t pid = 0;
-    int problem = spawn(command, -1, STDERR_FILENO, -1, -1, &pid);
+    int problem = spawn(command, -1, STDERR_FILENO, -1, NULL, &pid);
     return problem || waitpid(pid, status, 0) == pid ? problem : errno;
 }
 
@@ -102,7 +121,7 @@ bool process_capture(char **command, struct captured *captured, struct pool *poo
     int complaint = memfd_create("complaint", MFD_CLOEXEC);
     pid_t pid = 0;
     int problem =
-        output < 0 || complaint < 0 ? errno : spawn(command, -1, output, complaint, -1, &pid);
+        output < 0 || complaint < 0 ? errno : spawn(command, -1, output, complaint, NULL, &pid);
     if (!problem)
         waitpid(pid, &status, 0);
     *captured = (struct captured){take_text(output, pool), take_text(complaint, pool), problem};

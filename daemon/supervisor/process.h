@@ -7,10 +7,13 @@
 #include <sys/types.h>
 
 // Starts the command with the request on its standard input. It inherits `remarks` as its standard
-// error, and `kept_fd` too; either may be -1. Returns 0 or an errno; `output` then reads its
-// standard output without blocking.
-int process_start(char **command, const json_t *request, int remarks, int kept_fd, pid_t *pid,
-                  int *output);
+// error, and `handed` as its next two descriptors; any may be -1. Returns 0 or an errno; `output`
+// then reads its standard output without blocking.
+int process_start(char **command, const json_t *request, int remarks, const int handed[2],
+                  pid_t *pid, int *output);
+// A way to send a worker further requests, which never blocks. Returns the worker's end, or -1.
+int sequels_open(int *ours);
+bool sequels_send(int ours, const json_t *request);
 // Runs a command to its end, with its output on our standard error. Returns 0 or an errno.
 int process_run(char **command, int *status);
 struct captured {

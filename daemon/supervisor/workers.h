@@ -3,6 +3,8 @@
 // - A task with a device waits for that device's lock, and its time limit starts once it has it.
 //   It fails at once while an earlier worker that could not be killed is still there.
 // - All that a worker wrote has been heard before its task is done, however it ended.
+// - A process that stays after its job is given only the job that it was told of, and only if no
+//   other program waits for the device. Any other task on that device waits until it has gone.
 // - Nothing is taken from a worker that speaks another version of the protocol.
 #pragma once
 
@@ -29,6 +31,7 @@ struct worker_end {
     enum stage stage;
     double waited_s; // for its device's lock
     bool is_unfit;   // the program could not be started, or is of another version
+    bool was_shared; // its process had worked for another job too
 };
 
 // What both callbacks are given is borrowed.
@@ -43,6 +46,8 @@ struct worker_task {
     void *context;
     text_array wrapper;    // a profiler or the like, to run the worker under
     double soak_silence_s; // how long a launch of a soak may take; 0 for as long as the task
+    // Optional: the job that it is, and the one that its request names as "next".
+    int64_t job_id, next_job_id;
 };
 
 // The program is $GPUBENCH_WORKER, or else gpubench-worker beside this one.

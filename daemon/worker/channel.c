@@ -8,16 +8,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const double PROGRESS_INTERVAL_S = 0.1;
 
 enum { HUNG_LAUNCH_SECONDS = 5 };
 
-static FILE *channel;
+static FILE *channel, *sequels;
 static volatile sig_atomic_t must_stop;
 
 bool channel_open(void) {
+    struct stat status;
+    if (fstat(SEQUELS_FD, &status) == 0 && S_ISSOCK(status.st_mode))
+        sequels = fdopen(SEQUELS_FD, "r");
     // Whatever a driver or a library prints must not land among the messages.
     channel = fdopen(dup(STDOUT_FILENO), "w");
     return channel && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
@@ -32,6 +36,15 @@ void channel_send(const char *kind, json_t *body) {
     fputc('\n', channel);
     fflush(channel);
     funlockfile(channel);
+}
+
+bool channel_has_sequels(void) {
+    return sequels;
+}
+
+json_t *channel_await_sequel(void) {
+    channel_send("stays", json_true());
+    return json_loadf(sequels, JSON_DISABLE_EOF_CHECK, NULL);
 }
 
 static void ask_to_stop(int signal_number) {

@@ -6,6 +6,10 @@
 
 // Takes standard output for the messages. Until then, they go nowhere.
 bool channel_open(void);
+// Whether gpubench has left a way open for further requests.
+bool channel_has_sequels(void);
+// Says that the worker stays, and waits for its next request. NULL if none will come.
+json_t *channel_await_sequel(void);
 // Takes the body. Any thread may call it.
 void channel_send(const char *kind, json_t *body);
 // `stage` is a literal. Within one stage, it sends ten a second at most.

@@ -1,10 +1,11 @@
-// gpubench-worker: does one task for gpubench and exits. Everything that can hang or crash with a
-// sick GPU or a hostile file happens in this process.
+// gpubench-worker: does one task for gpubench, or some jobs on one card, and exits. Everything
+// that can hang or crash with a sick GPU or a hostile file happens in this process.
 #include "daemon/base/json.h"
 #include "daemon/model/protocol.h"
 #include "daemon/worker/channel.h"
 #include "daemon/worker/plugin/plugin.h"
 #include "daemon/worker/tasks.h"
+#include "daemon/worker/trial/sequel.h"
 #include "reference/common/base.h"
 
 #include <poll.h>
@@ -44,6 +45,16 @@ static json_t *perform(json_t *request, struct error *error) {
     return NULL;
 }
 
+// Takes the request.
+static bool answer(json_t *request) {
+    struct error error;
+    json_t *result = perform(request, &error);
+    bool has_result = result;
+    channel_send(result ? "result" : "error", result ? result : json_from_error(&error));
+    json_decref(request);
+    return has_result;
+}
+
 // False if the parent died before the tie was made, which leaves our output without a reader.
 static bool tie_to_parent(void) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -63,11 +74,12 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
 
-    json_t *request = json_loadf(stdin, 0, NULL);
-    struct error error;
-    json_t *result = perform(request, &error);
-    int status = result ? EXIT_SUCCESS : EXIT_FAILURE;
-    channel_send(result ? "result" : "error", result ? result : json_from_error(&error));
-    json_decref(request);
+    bool has_result = answer(json_loadf(stdin, 0, NULL));
+    for (json_t *request; sequel_is_expected() && (request = channel_await_sequel());)
+        has_result = answer(request);
+    int status = has_result ? EXIT_SUCCESS : EXIT_FAILURE;
+    // That work cannot be stopped, and is not worth waiting for.
+    if (sequel_is_under_way())
+        _exit(status);
     return status;
 }

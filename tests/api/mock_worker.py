@@ -100,7 +100,7 @@ def paired_round(request):
 
 def result_of(request):
     median_s, rate = measure(request)
-    with suppress(OSError):
+    with suppress(OSError, KeyError):
         Path(request["preview_path"]).write_bytes(b"\x89PNG\r\n\x1a\n mock")
     return {"revision": 1, "verdict": "correct", "device": describe(request["device"]),
             "check": {"compared": 1, "mismatches": 0, "max_error": 0},

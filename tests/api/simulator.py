@@ -70,9 +70,11 @@ class Node:
     def pci_address(index):
         return f"0000:{0x1a + 8 * index:02x}:00.0"
 
-    def host(self, cuda_error=0, nvml_error=0, cuda_version=12040, has_cublas=True):
+    def host(self, cuda_error=0, nvml_error=0, cuda_version=12040, has_cublas=True,
+             crashes_ahead=False):
         self.settings = dict(cuda_error=cuda_error, nvml_error=nvml_error,
-                             cuda_version=cuda_version, has_cublas=int(has_cublas))
+                             cuda_version=cuda_version, has_cublas=int(has_cublas),
+                             crashes_ahead=int(crashes_ahead))
         self.write()
 
     def cards(self, count, **settings):
@@ -88,6 +90,14 @@ class Node:
 
     def is_hanging(self):
         return (self.root / "hanging").exists()
+
+    def openers(self):
+        """The pid of the worker, each time that a card was opened."""
+        return list(map(int, (self.root / "opened").read_text().split()))
+
+    def made_ahead(self):
+        """The workloads whose inputs were made while another job ran."""
+        return {path.name[len("ahead-"):] for path in self.root.glob("ahead-*")}
 
     def write(self):
         for folder in "sys", "proc", "dev":

@@ -21,7 +21,7 @@ def receiver(mock, serve):
 
 def test_what_run_prints_joins_the_same_series(cli, serve):
     daemon = serve("--device", "cpu")
-    printed = cli("run", *TINY_ARGUMENTS, "--device", "cpu", "--format", "json").stdout
+    printed = cli("run", *TINY_ARGUMENTS, "--device=cpu", "--db=own.db", "--format=json").stdout
     body = ("\ufeff" + printed.replace("\n", "\r\n")).encode()
     (job,) = daemon.request("POST", "/imports", 200, body).json()["jobs"]
     (sent,) = json.loads(printed)["jobs"]

@@ -80,6 +80,7 @@ static int card_of(const struct device *device) {
 }
 
 static bool open_card(struct device *device, struct error *error) {
+    node_mark("opened");
     card_has_context[card_of(device)] = true;
     return !card_is(card_of(device), "unopenable") ||
            FAIL(error, ERROR_DEVICE, "CUDA failed while opening the card: unknown error");

@@ -6,7 +6,9 @@
 #include "tests/simulator/node.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const double MEMORY_SHARE = 0.92, ARITHMETIC_SHARE = 0.75, LINK_SHARE = 0.85;
 
@@ -83,18 +85,35 @@ __attribute__((constructor)) static void replace_variants(void) {
     }
 }
 
-bool real_open(struct trial *trial, const struct trial_spec *spec, struct error *error)
-    WRAPPED(trial_open);
-bool open_small(struct trial *trial, const struct trial_spec *spec, struct error *error)
-    WRAPS(trial_open);
-
 // What fills memory costs nothing here at any size, and its share of the card matters.
-bool open_small(struct trial *trial, const struct trial_spec *spec, struct error *error) {
+static void make_small(const struct trial_spec *spec, struct error *error) {
     const struct param_table *table = &spec->workload->params;
-    if (spec->device.is_gpu && !spec->workload->fills_memory && !spec->workload->plugin)
+    if (spec->variants[0]->backend != BACKEND_CPU && !spec->workload->fills_memory &&
+        !spec->workload->plugin)
         for (const struct param *row = table->rows; row < table->rows + table->count; row++)
             if (row->defaults[SIZE_STANDARD])
                 params_set_text((struct params *)spec->params, row, row->defaults[SIZE_SMALL],
                                 error);
+}
+
+typedef bool trial_step(struct trial *trial, const struct trial_spec *spec, struct error *error);
+trial_step real_open WRAPPED(trial_open), open_small WRAPS(trial_open);
+trial_step real_pose WRAPPED(trial_pose), pose_small WRAPS(trial_pose);
+
+bool open_small(struct trial *trial, const struct trial_spec *spec, struct error *error) {
+    make_small(spec, error);
     return real_open(trial, spec, error);
+}
+
+// A test sees which inputs are made ahead of their job, and can make that work fatal.
+bool pose_small(struct trial *trial, const struct trial_spec *spec, struct error *error) {
+    if (gettid() == getpid())
+        return real_pose(trial, spec, error);
+    char *mark = format_text("ahead-%s", spec->workload->name);
+    node_mark(mark);
+    free(mark);
+    if (host_setting("crashes_ahead"))
+        raise(SIGKILL);
+    make_small(spec, error);
+    return real_pose(trial, spec, error);
 }

@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 atomic_bool card_has_context[NODE_CARDS_MAX];
 static atomic_int launches[NODE_CARDS_MAX];
@@ -47,9 +48,11 @@ int node_card_count(void) {
 
 void node_mark(const char *name) {
     char *path = format_text("%s/%s", getenv("SIMULATED_NODE"), name);
-    FILE *file = fopen(path, "we");
-    if (file)
+    FILE *file = fopen(path, "ae");
+    if (file) {
+        fprintf(file, "%d\n", getpid());
         fclose(file);
+    }
     free(path);
 }
 

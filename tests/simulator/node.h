@@ -11,7 +11,7 @@
 enum { NODE_CARDS_MAX = 16, NODE_TEXT_MAX = 96 };
 
 int node_card_count(void);
-// Leaves a file of this name beside node.json, for a test to see.
+// Adds this process's id to a file of this name beside node.json, for a test to see.
 void node_mark(const char *name);
 int host_setting(const char *key);
 // True is 1, and null NaN.

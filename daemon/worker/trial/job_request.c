@@ -56,8 +56,7 @@ static bool attach_scene_file(const json_t *file, struct params *params, struct 
 static bool choose_variant(const json_t *request, const struct benchmark *benchmark,
                            struct trial_spec *trial, struct error *error) {
     const char *device = request_text(request, "device");
-    if (!benchmark_validate(benchmark, trial->params, error) ||
-        !device_find(device ? device : "gpu", &trial->device, error))
+    if (!device_find(device ? device : "gpu", &trial->device, error))
         return false;
     if (trial->device.is_under_mps)
         channel_stop_between_launches();
@@ -69,16 +68,23 @@ static bool choose_variant(const json_t *request, const struct benchmark *benchm
                                   trial->device.is_gpu ? trial->device.memory_bytes : 0, error);
 }
 
-bool job_setup_read(struct job_setup *setup, const json_t *request,
-                    const struct benchmark *benchmark, struct error *error) {
+bool job_setup_read_work(struct job_setup *setup, const json_t *request,
+                         const struct benchmark *benchmark, struct error *error) {
     struct run_spec *spec = &setup->spec;
     spec->trial = (struct trial_spec){benchmark->workload, .params = &setup->params,
                                       .progress = channel_progress, .tunings = {&setup->tuning}};
     if (!read_settings(request, spec, error))
         return false;
     setup->params = params_create(&benchmark->workload->params, spec->size);
-    if (!params_from_json(&setup->params, json_object_get(request, "params"), error) ||
-        !attach_scene_file(json_object_get(request, "scene"), &setup->params, error) ||
+    return params_from_json(&setup->params, json_object_get(request, "params"), error) &&
+           attach_scene_file(json_object_get(request, "scene"), &setup->params, error) &&
+           benchmark_validate(benchmark, &setup->params, error);
+}
+
+bool job_setup_read(struct job_setup *setup, const json_t *request,
+                    const struct benchmark *benchmark, struct error *error) {
+    struct run_spec *spec = &setup->spec;
+    if (!job_setup_read_work(setup, request, benchmark, error) ||
         !choose_variant(request, benchmark, &spec->trial, error))
         return false;
     setup->tuning = params_create(&spec->trial.variants[0]->params, spec->size);

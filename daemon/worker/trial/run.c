@@ -125,6 +125,8 @@ static bool take_timing(struct run *run, struct error *error) {
     double before = NAN, after = NAN, budget_s = timing_budget_s(run->spec->size);
     trial_report(&run->trial, "timing", 0);
     bool works = launch(run, &sample, error);
+    if (works && !is_wrong(run) && run->spec->on_sampling)
+        run->spec->on_sampling(run->spec);
     // Only now: the card idles, and drops its clocks, while the host compares the warm-up.
     telemetry_start(run->trial.watch, run->spec->on_alarm);
     works = works && (is_wrong(run) || probe_contention(&run->trial.device, &before, error));

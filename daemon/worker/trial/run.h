@@ -53,6 +53,8 @@ struct run_spec {
     // What has been seen so far: every second of a soak, and at a failure.
     void (*on_interim)(const struct run_spec *spec, const struct outcome *outcome);
     telemetry_alarm *on_alarm;
+    // The warm-up has passed, and the host has little to do until the last sample.
+    void (*on_sampling)(const struct run_spec *spec);
 };
 
 // With what is known before the first launch.

@@ -3,6 +3,7 @@
 #include "daemon/worker/tasks.h"
 #include "daemon/worker/trial/job_request.h"
 #include "daemon/worker/trial/result_json.h"
+#include "daemon/worker/trial/sequel.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -36,14 +37,20 @@ json_t *task_job(const json_t *request, struct error *error) {
     struct job_setup setup = {.spec = {.on_verdict = send_verdict,
                                        .on_wrong_launch = send_wrong_launch,
                                        .on_interim = send_interim,
-                                       .on_alarm = send_alarm}};
+                                       .on_alarm = send_alarm,
+                                       .on_sampling = sequel_work_ahead}};
+    struct sequel *sequel = sequel_arrive(request);
     json_t *result = NULL;
     if (benchmark && job_setup_read(&setup, request, benchmark, error)) {
+        setup.spec.trial.posed = sequel_trial(sequel);
+        sequel_foresee(member(request, "next"), &setup.spec.trial);
         struct outcome outcome;
         if (run_trial(&setup.spec, &outcome, error))
             result = outcome_to_json(&setup.spec, &outcome);
+        sequel_settle(result ? &outcome : NULL);
         soak_release(&outcome.soak);
     }
     job_setup_release(&setup);
+    sequel_release(sequel);
     return result;
 }

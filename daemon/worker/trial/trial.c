@@ -56,7 +56,7 @@ static void obtain_answer(struct trial *trial) {
 // Touched here, on all cores, so that the download's time is not that of its page faults.
 static void *allocate_touched(size_t bytes) {
     enum { PAGE_BYTES = 4096 };
-    volatile char *memory = allocate(bytes, 1);
+    volatile char *memory = allocate_dense(bytes, 1);
 #pragma omp parallel for
     for (size_t offset = 0; offset < bytes; offset += PAGE_BYTES)
         memory[offset] = 0;
@@ -120,8 +120,22 @@ static bool enter(struct trial *trial, size_t place, struct error *error) {
     return true;
 }
 
+static void take_over(struct trial *trial, const struct trial_spec *spec) {
+    struct trial *posed = spec->posed;
+    assert(posed->has_problem && !posed->has_device && !posed->problem.other_inputs &&
+           posed->entrants[0].variant == spec->variants[0]);
+    *trial = *posed;
+    *posed = (struct trial){.spec = posed->spec};
+    trial->spec = spec;
+    trial->answer.problem = &trial->problem;
+}
+
 bool trial_pose(struct trial *trial, const struct trial_spec *spec, struct error *error) {
     assert(spec->variants[0]);
+    if (spec->posed) {
+        take_over(trial, spec);
+        return true;
+    }
     *trial = (struct trial){spec,
                             .problem = {.params = spec->params->values, .workload = spec->workload},
                             .has_failed = true};

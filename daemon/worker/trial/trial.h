@@ -38,6 +38,8 @@ struct trial_spec {
     // parameters.
     const struct params *own_params[ENTRANTS_MAX];
     const char *stages[ENTRANTS_MAX]; // optional: reported in place of "setup" as it is prepared
+    // Optional: a trial of the same work that has only been posed. Posing this one empties it.
+    struct trial *posed;
 };
 
 // What a trial spent before its first launch.
