@@ -1,10 +1,13 @@
 #include "kernels/common/raster.cuh"
 
+#include "kernels/common/overlap.cuh"
+
 enum { THREADS = 256, BLOCKS = 1024, STAMP_WIDTH = 8, STAMP_HEIGHT = 4 };
 
 // A warp takes a tile, and stamps it 8 × 4 pixels at a time.
 static __global__ void __launch_bounds__(THREADS)
     draw_tiles(const __grid_constant__ raster_target target) {
+    wait_for_kernel_before();
     unsigned count = min(*target.tile_count, (unsigned long long)target.tile_capacity);
     int lane = threadIdx.x % 32;
     for (unsigned i = (blockIdx.x * THREADS + threadIdx.x) / 32; i < count;
@@ -41,5 +44,5 @@ void raster_begin(const raster_target *target, cudaStream_t stream) {
 }
 
 void raster_finish(const raster_target *target, cudaStream_t stream) {
-    draw_tiles<<<BLOCKS, THREADS, 0, stream>>>(*target);
+    enqueue_early(draw_tiles, BLOCKS, THREADS, 0, stream, *target);
 }

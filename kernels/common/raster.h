@@ -19,7 +19,8 @@ struct __attribute__((aligned(8))) screen_point {
     int x, y;
 };
 
-// A vertex outside a clipping plane has x = y = this, plus its tag << 8, plus a bit for each plane.
+// A vertex outside a clipping plane has x = y = this, plus a bit for each such plane, in whole
+// pixels. So a triangle whose vertices are all outside the same planes encloses no centre.
 enum { SCREEN_OUTSIDE = 1 << 30, CLIP_PLANES = 5 };
 
 struct screen_vertex {
@@ -90,11 +91,13 @@ HOST_DEVICE struct screen_vertex inside_to_screen(struct clip_point clip) {
 
 // Vertices of one triangle need different tags, below 2^20.
 HOST_DEVICE struct screen_vertex to_screen(struct clip_point clip, int tag) {
+    (void)tag;
     if (is_inside(clip))
         return inside_to_screen(clip);
     float guard = RASTER_GUARD * clip.w;
-    int mark = SCREEN_OUTSIDE | tag << 8 | (clip.depth > clip.w) | (clip.x < -guard) << 1 |
-               (clip.x > guard) << 2 | (clip.y < -guard) << 3 | (clip.y > guard) << 4;
+    int planes = (clip.depth > clip.w) | (clip.x < -guard) << 1 | (clip.x > guard) << 2 |
+                 (clip.y < -guard) << 3 | (clip.y > guard) << 4;
+    int mark = SCREEN_OUTSIDE + planes * RASTER_SUBPIXELS;
     struct screen_vertex outside = {{mark, mark}, 0};
     return outside;
 }
@@ -112,7 +115,7 @@ HOST_DEVICE bool needs_clipping(const struct screen_triangle *triangle) {
 
 HOST_DEVICE bool outside_one_plane(const struct screen_triangle *triangle) {
     int a = triangle->a.at.x, b = triangle->b.at.x, c = triangle->c.at.x;
-    return least(a, least(b, c)) >= SCREEN_OUTSIDE && (a & b & c & 255) != 0;
+    return least(a, least(b, c)) >= SCREEN_OUTSIDE && (a & b & c) != SCREEN_OUTSIDE;
 }
 
 HOST_DEVICE void keep_greater(unsigned long long *pixel, float depth, uint32_t id) {

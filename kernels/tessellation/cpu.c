@@ -25,14 +25,16 @@ static void project_piece(const struct raster_view *view, const struct piece_sou
     int axes = displaced_axes(piece->map);
     int vertex = 0;
     for (; vertex < lone_vertices(plan); vertex++)
-        keep_vertex(kept, vertex, lone_clip_point(view, piece, axes, point_of(plan, vertex)));
+        keep_vertex(kept, vertex,
+                    to_screen(lone_clip_point(view, piece, axes, point_of(plan, vertex)), 0));
     struct column columns[LEVEL_MAX];
     for (int i = 0; i < plan->columns; i++)
         columns[i] = grid_column(piece, i);
     for (int j = 0; j < plan->rows; j++) {
         struct row row = grid_row(piece, j);
         for (int i = 0; i < plan->columns; i++)
-            keep_vertex(kept, vertex++, clip_point_at(view, piece->map, axes, &columns[i], &row));
+            keep_vertex(kept, vertex++,
+                        to_screen(clip_point_at(view, piece->map, axes, &columns[i], &row), 0));
     }
 }
 

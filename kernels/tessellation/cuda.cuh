@@ -1,4 +1,4 @@
-// What the kernels of the `cuda` variant share. Each gives a block to a piece.
+// What the kernels of the `cuda` variant share.
 #pragma once
 
 #include "kernels/common/raster.cuh"
@@ -14,6 +14,7 @@ struct device_surface {
     piece_plan *plans;
     uint32_t piece_count;
     piece_plan largest;
+    int processors;
 };
 
 struct shared_piece {
@@ -41,6 +42,25 @@ static inline int piece_threads(const device_surface *surface) {
     return segments <= 8 ? 32 : segments <= 22 ? 64 : segments <= 40 ? 128 : PIECE_THREADS_MAX;
 }
 
+// Its corners count the vertices of a whole batch, and `piece` counts from the batch's first.
+struct __align__(8) listed_triangle {
+    uint16_t a, b, c, piece;
+};
+
+struct batching {
+    int pieces;      // in a batch; 0 where draw_enqueue must be used, or is faster
+    int band_height; // a thread's rows of a quad's grid
+    int slices;      // the blocks that share a batch's triangles, where pieces are few
+    int turns;       // a thread's triangles
+    listed_triangle *triangles;
+    domain_point *points; // of one piece, on the triangle domain
+};
+
+// Both ways of drawing clear the output first, and leave the large triangles to raster_finish.
+batching batches_choose(const device_surface *surface);
+bool batches_prepare(const device_surface *surface, batching *batch, device *device, error *error);
+void batches_enqueue(const device_surface *surface, const batching *batch,
+                     const raster_target *target, cudaStream_t stream);
 bool draw_prepare(const device_surface *surface, error *error);
 void draw_enqueue(const device_surface *surface, const raster_target *target, cudaStream_t stream);
 // `places` has each piece's first vertex in its low half, and its first triangle in its high half.

@@ -78,8 +78,8 @@ struct offset {
 
 HOST_DEVICE struct offset offset_at(const float *plane, uint32_t pitch, struct map_place column,
                                     struct map_place row) {
-    const float *first = plane + column.texel + row.texel;
-    const float *second = plane + (column.texel + pitch) + row.texel;
+    const float *first = plane + (column.texel + row.texel);
+    const float *second = plane + (column.texel + row.texel + pitch);
     float first_rise = READ_ONLY(first + 1) - READ_ONLY(first);
     float second_rise = READ_ONLY(second + 1) - READ_ONLY(second);
     float start = fmaf(column.share, first_rise, READ_ONLY(first));
@@ -195,18 +195,24 @@ struct screen_vertices {
     float *depths;
 };
 
-HOST_DEVICE void keep_vertex(struct screen_vertices kept, int index, struct clip_point clip) {
-    struct screen_vertex vertex = to_screen(clip, index);
+HOST_DEVICE void keep_vertex(struct screen_vertices kept, int index, struct screen_vertex vertex) {
     kept.points[index] = vertex.at;
     kept.depths[index] = vertex.depth;
 }
 
-HOST_DEVICE void draw_corners(const struct raster_target *target, const struct piece_source *piece,
-                              struct screen_vertices kept, struct corners corners, int number) {
+HOST_DEVICE struct screen_triangle triangle_of(struct screen_vertices kept, struct corners corners,
+                                               uint32_t id) {
     struct screen_triangle triangle = {{kept.points[corners.a], kept.depths[corners.a]},
                                        {kept.points[corners.b], kept.depths[corners.b]},
                                        {kept.points[corners.c], kept.depths[corners.c]},
-                                       piece->first_id + (uint32_t)number};
+                                       id};
+    return triangle;
+}
+
+HOST_DEVICE void draw_corners(const struct raster_target *target, const struct piece_source *piece,
+                              struct screen_vertices kept, struct corners corners, int number) {
+    struct screen_triangle triangle =
+        triangle_of(kept, corners, piece->first_id + (uint32_t)number);
     if (!needs_clipping(&triangle))
         draw_triangle(target, &triangle);
     else if (!outside_one_plane(&triangle))

@@ -42,7 +42,7 @@ static uint64_t vertex_buffer_bytes(const void *params) {
 static const struct variant rows[] = {
     {.name = "cuda",
      .backend = BACKEND_CUDA,
-     .summary = "a block for each patch, whose vertices never leave shared memory when it is drawn",
+     .summary = "a block for a few patches, whose vertices never leave shared memory when drawn",
      .check = CHECK_EXACT,
      .supports = shares_vertices,
      .supports_when = "vertices is shared",

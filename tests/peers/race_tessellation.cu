@@ -79,6 +79,10 @@ int main(void) {
         return EXIT_SUCCESS;
     double drawn = race_variant("tessellation", "cuda", "").rate;
     race_at_least("tessellation cuda, landscape, G triangles/s", drawn / 1e9, 65);
+    race_at_most("tessellation cuda, landscape at level 16, us",
+                 race_variant("tessellation", "cuda", "level=16").median_s * 1e6, 59);
+    race_at_most("tessellation cuda, landscape at level 4, us",
+                 race_variant("tessellation", "cuda", "level=4").median_s * 1e6, 45);
     race_figure("tessellation cuda, landscape on the triangle domain, G triangles/s",
                 race_variant("tessellation", "cuda", "domain=triangle").rate / 1e9);
     race_figure("tessellation cuda, city, G triangles/s",

@@ -2,7 +2,7 @@
 // for drivers against it.
 #include "tests/unit/testing.h"
 
-#include "kernels/common/raster.h"
+#include "kernels/common/wedge.h"
 #include "reference/common/depth_bounds.h"
 
 enum { WIDTH = 40, HEIGHT = 30, PIXELS = WIDTH * HEIGHT };
@@ -157,8 +157,23 @@ static void pixels_agree_with_ray_casting(void **state) {
     assert_true(hits > 10 * PIXELS);
 }
 
+// False for a triangle that is too large for a wedge, or has no area.
+static bool draw_as_wedge(const struct raster_target *target, const struct screen_triangle *shape) {
+    struct pixel_box whole = box_of(shape), box = box_on_screen(whole, &target->view);
+    if (greatest(whole.right - whole.left, whole.bottom - whole.top) > WEDGE_SIDE_MAX)
+        return false;
+    struct wedge wedge = wedge_of(shape);
+    if (cross_of(wedge.b, wedge.c) == 0)
+        return false;
+    for (int row = box.top; row < box.bottom; row++)
+        for (int column = box.left; column < box.right; column++)
+            draw_wedge_pixel(target, &wedge, wedge_pixel_at(&target->view, shape, column, row),
+                             true);
+    return true;
+}
+
 static void draw_as_kernels_do(struct frame *frame, const struct raster_view *view,
-                               struct triangle triangle, uint32_t id) {
+                               struct triangle triangle, uint32_t id, bool prefers_wedge) {
     unsigned long long words[PIXELS] = {0};
     struct raster_target target = {.view = *view, .pixels = words};
     struct clip_point clips[3];
@@ -169,7 +184,7 @@ static void draw_as_kernels_do(struct frame *frame, const struct raster_view *vi
     if (may_cover(shape.a.at, shape.b.at, shape.c.at) && !outside_one_plane(&shape)) {
         if (needs_clipping(&shape))
             draw_clipped(&target, clips, id);
-        else
+        else if (!prefers_wedge || !draw_as_wedge(&target, &shape))
             draw_triangle(&target, &shape);
     }
     memcpy(frame->pixels, words, sizeof words);
@@ -194,8 +209,10 @@ static void kernels_draw_the_same_bits(void **state) {
     for (int trial = 0; trial < 6000; trial++) {
         struct triangle triangle = (trial % 3 == 2 ? lattice_triangle : random_triangle)(&random);
         struct frame expected = drawn_alone(&views[trial % 3], triangle), found;
-        draw_as_kernels_do(&found, &views[trial % 3], triangle, 7);
-        assert_memory_equal(&expected, &found, sizeof found);
+        for (int prefers_wedge = 0; prefers_wedge < 2; prefers_wedge++) {
+            draw_as_kernels_do(&found, &views[trial % 3], triangle, 7, prefers_wedge);
+            assert_memory_equal(&expected, &found, sizeof found);
+        }
     }
 }
 

@@ -282,6 +282,13 @@ static void a_variant_gives_the_same_bits(void **state) {
         assert_exact(variant, settings, "output=mesh");
         free(settings);
     }
+    // Enough pieces to be drawn in batches, some of them culled. From above, edges meet centres.
+    const char *crowd = "scene=city grid=70 width=256 height=256";
+    assert_exact(variant, crowd, "level=3 cull=true eye=20,9,30 target=60,0,50");
+    assert_exact(variant, crowd,
+                 "level=2.5 cull=true eye=20,9,30 domain=triangle spacing=fractional-odd");
+    assert_exact(variant, crowd,
+                 "level=4 projection=orthographic fov=90 eye=48,32,48 target=48,0,48");
     // More pieces than one tile of the scan, and more large triangles than their queue holds.
     assert_exact(variant, "scene=city grid=70 level=2 output=mesh", "dynamic=true cull=true");
     assert_exact(variant, "scene=city grid=50 level=1 width=1 height=4000", "fov=2 eye=39,900,39");
