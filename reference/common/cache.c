@@ -19,7 +19,7 @@
 
 // Roughly how fast an entry loads from the page cache. A small one is always worth its place.
 static const size_t SMALL_ENTRY_BYTES = 16 << 20;
-static const double LOAD_BYTES_PER_S = 3e9;
+static const double LOAD_BYTES_PER_S = 2.5e9;
 
 struct entry {
     char name[256];

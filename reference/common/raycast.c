@@ -71,14 +71,21 @@ static float chunk_exit(struct walk walk) {
     return next_crossing(&walk);
 }
 
-static void cross_before(struct walk *walk, float t) {
-    while (walk->next_t < t) {
-        walk->cell += walk->step;
-        walk->next_t = next_crossing(walk);
-    }
+static struct walk walked_on(struct walk walk, int cells) {
+    walk.cell += cells * walk.step;
+    walk.next_t = next_crossing(&walk);
+    return walk;
 }
 
-// Where nothing is solid, the order of the crossings is of no account.
+// An axis's crossings come in order, so eight are before `t` if the one after them is.
+static void cross_before(struct walk *walk, float t) {
+    while (walked_on(*walk, 8).next_t < t)
+        *walk = walked_on(*walk, 8);
+    while (walk->next_t < t)
+        *walk = walked_on(*walk, 1);
+}
+
+// Where nothing is solid, it does not matter how the three axes take turns.
 static void cross_empty_chunk(struct walk *x, struct walk *y, struct walk *z) {
     float t = fminf(chunk_exit(*x), fminf(chunk_exit(*y), chunk_exit(*z)));
     cross_before(x, t);

@@ -1,5 +1,4 @@
-// The right answer for every voxel raycaster: a flat DDA that crosses every plane, and knows no
-// tree and no run.
+// The right answer for every voxel raycaster: a flat DDA that knows no tree and no run.
 #pragma once
 
 #include "reference/common/camera.h"

@@ -3,6 +3,7 @@
 
 #include "reference/common/random.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,23 +21,24 @@ static uint32_t node_at(uint64_t place, size_t node_count, uint64_t key) {
     return (uint32_t)node;
 }
 
-enum { STRETCH = 1024 };
+struct ring {
+    size_t count;
+    uint64_t key;
+};
 
-// The nodes are found first, so that the scattered writes need not wait for each other.
-static void link_stretch(struct list_inputs *list, size_t first, uint64_t key) {
-    size_t count = list->node_count, length = count - first < STRETCH ? count - first : STRETCH;
-    uint32_t nodes[STRETCH + 2];
-    for (size_t i = 0; i < length + 2; i++)
-        nodes[i] = node_at(first + i + count - 1, count, key);
-    for (size_t i = 0; i < length; i++) {
-        list->links[nodes[i + 1]] = (struct list_links){nodes[i + 2], nodes[i]};
-        list->data[first + i] = (uint32_t)random_number(key + first + i);
-    }
+static void link_ring(const void *context, void *all_links) {
+    const struct ring *ring = context;
+    struct list_links *links = all_links;
+    size_t count = ring->count;
+#pragma omp parallel for
+    for (size_t place = 0; place < count; place++)
+        links[node_at(place, count, ring->key)] = (struct list_links){
+            node_at(place + 1, count, ring->key), node_at(place + count - 1, count, ring->key)};
 }
 
 static bool prepare(struct problem *problem, const struct cache *cache, struct metrics *metrics,
                     struct error *error) {
-    (void)cache, (void)error;
+    (void)error;
     static const struct field fields[] = {{"forward_end", FIELD_U32},
                                           {"forward_hash", FIELD_U32},
                                           {"backward_end", FIELD_U32},
@@ -44,13 +46,17 @@ static bool prepare(struct problem *problem, const struct cache *cache, struct m
     const struct list_params *params = problem->params;
     size_t count = params->footprint_kib * 1024 / (sizeof(struct list_links) + sizeof(uint32_t));
     struct list_inputs *list = problem->inputs = allocate(1, sizeof *list);
-    *list = (struct list_inputs){count, allocate_dense(count, sizeof *list->links),
+    uint64_t key = random_number(params->seed);
+    char *name = format_text("ring %zu %" PRIu64, count, key);
+    *list = (struct list_inputs){count,
+                                 cache_obtain(cache, name, count * sizeof *list->links, link_ring,
+                                              &(struct ring){count, key}, NULL),
                                  allocate_dense(count, sizeof *list->data),
                                  allocate(params->chains, sizeof *list->starts)};
-    uint64_t key = random_number(params->seed);
+    free(name);
 #pragma omp parallel for
-    for (size_t first = 0; first < count; first += STRETCH)
-        link_stretch(list, first, key);
+    for (size_t place = 0; place < count; place++)
+        list->data[place] = (uint32_t)random_number(key + place);
     for (int64_t chain = 0; chain < params->chains; chain++)
         list->starts[chain] = node_at(chain * count / params->chains, count, key);
 

@@ -139,7 +139,9 @@ static double runs_hit(const struct column_map *map, const struct hit *hits, siz
     uint8_t *seen = allocate(map->block_entries, 1);
     double runs = 0;
     for (const struct hit *hit = hits; hit < hits + count; hit++) {
-        if (hit->face == FACE_MISS)
+        bool repeats = hit > hits && hit[-1].face != FACE_MISS && hit[-1].x == hit->x &&
+                       hit[-1].y == hit->y && hit[-1].z == hit->z;
+        if (hit->face == FACE_MISS || repeats)
             continue;
         struct run run = columns_run(map, hit->x, hit->z, 0);
         for (int i = 1; run.bottom > hit->y; i++)
@@ -158,6 +160,7 @@ static void measure(const struct problem *problem, const void *found, double med
     bool uses_rays = rle_uses_rays(problem->params);
     size_t count = problem->output.arrays[0].count;
     double visible = 0;
+#pragma omp parallel for reduction(+ : visible)
     for (size_t i = 0; i < count; i++)
         visible += uses_rays ? ((const struct hit *)found)[i].face != FACE_MISS
                              : ((const struct pixel *)found)[i].colour != 0;

@@ -99,6 +99,7 @@ static void measure(const struct problem *problem, const void *found, double med
     const struct sand_params *params = problem->params;
     const uint32_t *cells = last_frame(params, found);
     size_t grains = 0, moved = 0;
+#pragma omp parallel for reduction(+ : grains, moved)
     for (size_t cell = 0; cell < sand_cell_count(params); cell++) {
         grains += cells[cell] > SAND_WALL;
         moved += cells[cell] > SAND_WALL && (cells[cell] & SAND_STAMP_MASK) == params->steps;

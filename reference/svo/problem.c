@@ -11,6 +11,7 @@ static size_t pixel_count(const struct camera *camera) {
 static size_t count_faces_below(const struct camera *camera, const struct hit *hits,
                                 enum face limit) {
     size_t count = 0;
+#pragma omp parallel for reduction(+ : count)
     for (size_t i = 0; i < pixel_count(camera); i++)
         count += hits[i].face < limit;
     return count;

@@ -93,6 +93,38 @@ static void hits_agree_with_box_intersection(void **state) {
     }
 }
 
+// With a chunk of no solid voxel in place of each empty one, every cell on the way is looked up.
+static void crossing_empty_chunks_changes_no_hit(void **state) {
+    (void)state;
+    size_t filled = 0;
+    for (int scene = 0; scene < TRAP_SCENE_COUNT; scene++) {
+        struct voxels sparse = trap_scene(scene), dense = sparse;
+        size_t slots = (size_t)sparse.grid[0] * sparse.grid[1] * sparse.grid[2];
+        dense.slots = duplicate(sparse.slots, slots * sizeof *dense.slots);
+        dense.chunks = allocate(sparse.chunk_count + 1, sizeof *dense.chunks);
+        for (size_t i = 0; i < sparse.chunk_count; i++)
+            dense.chunks[i] = sparse.chunks[i];
+        for (size_t i = 0; i < slots; i++)
+            if (dense.slots[i] == SLOT_EMPTY) {
+                dense.slots[i] = SLOT_FIRST + sparse.chunk_count;
+                filled++;
+            }
+        for (int index = 0; index < TRAP_CAMERA_COUNT; index += 5) {
+            struct camera camera = trap_camera(&sparse, index);
+            size_t count = (size_t)camera.width * camera.height;
+            struct hit *hits = allocate(2 * count, sizeof *hits);
+            raycast_image(&dense, &camera, hits);
+            raycast_image(&sparse, &camera, hits + count);
+            assert_same_hits(&camera, hits, hits + count, "across empty chunks");
+            free(hits);
+        }
+        free(dense.slots);
+        free(dense.chunks);
+        trap_scene_release(&sparse);
+    }
+    assert_true(filled > 10);
+}
+
 // The traps are no use if they all miss.
 static void the_traps_meet_every_face(void **state) {
     (void)state;
@@ -115,6 +147,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_rays_give_known_hits),
         cmocka_unit_test(hits_agree_with_box_intersection),
+        cmocka_unit_test(crossing_empty_chunks_changes_no_hit),
         cmocka_unit_test(the_traps_meet_every_face),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
