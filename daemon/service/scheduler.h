@@ -1,7 +1,8 @@
 // Runs the queue: one job at a time for each device, and the devices side by side. It learns of new
 // and cancelled jobs from the loop's events.
 //
-// - A verdict that a worker has sent is the job's, whatever then befalls the worker.
+// - A verdict that a worker has sent is the job's, whatever then befalls the worker. Only a correct
+//   one from a shared worker that then died gives way, to that of a worker of the job's own.
 // - A job that looks slower is measured again in its slot, and nowhere else, before anything is
 // stored.
 // - A job leaves its device only once its ending is stored, or gpubench is stopping.
