@@ -6,6 +6,7 @@
 #include "daemon/http/admission.h"
 #include "daemon/http/certificate.h"
 #include "daemon/http/reply.h"
+#include "daemon/http/routing.h"
 
 #include <math.h>
 #include <netdb.h>
@@ -74,77 +75,6 @@ void request_answer(struct request *request, unsigned status, const char *conten
     }
 }
 
-// The part of `path` that the pattern's '*' stands for ("" if it has none), or NULL.
-static char *match(const char *pattern, const char *path) {
-    size_t fixed = strcspn(pattern, "*");
-    if (strncmp(pattern, path, fixed) != 0)
-        return NULL;
-    size_t length = pattern[fixed] ? strcspn(path + fixed, "/") : 0;
-    const char *rest = pattern + fixed + (pattern[fixed] != '\0');
-    if (strcmp(rest, path + fixed + length) != 0)
-        return NULL;
-    return format_text("%.*s", (int)length, path + fixed);
-}
-
-enum { ALLOWED_BYTES = 64 };
-
-// Without one, it lists the methods that the path does take.
-static void find_route(struct request *request, const char *method, const char *path,
-                       char allowed[ALLOWED_BYTES]) {
-    for (const struct route *const *table = request->server->options.routes; *table; table++)
-        for (const struct route *route = *table; route->method; route++) {
-            char *argument = match(route->pattern, path);
-            if (argument && strcmp(route->method, method) == 0) {
-                request->route = route;
-                request->argument = pool_keep(&request->pool, argument);
-                return;
-            }
-            if (argument)
-                append_text(allowed, ALLOWED_BYTES, "%s%s", *allowed ? ", " : "", route->method);
-            free(argument);
-        }
-}
-
-static void refuse_route(struct request *request, const char *method, const char *path,
-                         const char *allowed) {
-    if (*allowed) {
-        reply_refusal(request, ERROR_METHOD, "%.100s takes %s, not %.20s", path, allowed, method);
-        reply_header(request, "Allow", allowed);
-    } else {
-        reply_refusal(request, ERROR_NOT_FOUND,
-                      "there is no route %.100s; /api/v1/openapi.json lists them", path);
-    }
-}
-
-static enum deed deed_of(const struct route *route, const char *method) {
-    return route && route->deed                     ? route->deed
-           : strcmp(method, "GET") == 0             ? DEED_READ
-           : route && strcmp(method, "DELETE") == 0 ? DEED_DESTROY
-                                                    : DEED_WRITE;
-}
-
-// An unknown name is refused: a misspelt gate=1 must not let a failed job pass.
-static enum MHD_Result take_query_value(void *context, enum MHD_ValueKind kind, const char *name,
-                                        const char *value) {
-    (void)kind;
-    struct request *request = context;
-    if (!*name && !value)
-        return MHD_YES;
-    const char *const *names = request->route->query;
-    int position = choice_find(names, name);
-    char known[200] = "";
-    choice_list(names, known, sizeof known);
-    if (position < 0)
-        reply_refusal(request, ERROR_INVALID,
-                      "unknown query parameter '%.60s'; this route takes %s", name,
-                      *known ? known : "none");
-    else if (member(request->query, names[position]))
-        reply_refusal(request, ERROR_INVALID, "'%s' is given twice", names[position]);
-    else if (json_object_set_new(request->query, names[position], json_string(value ? value : "")))
-        reply_refusal(request, ERROR_INVALID, "'%s' must be UTF-8 text", names[position]);
-    return request->response ? MHD_NO : MHD_YES;
-}
-
 static unsigned long long declared_length(const struct request *request) {
     const char *length = request_header(request, "Content-Length");
     return length ? strtoull(length, NULL, 10) : 0;
@@ -202,11 +132,8 @@ static void *screen_url(void *context, const char *url, struct MHD_Connection *c
 }
 
 static void begin(struct request *request, const char *method, const char *path) {
-    if (strcmp(method, "HEAD") == 0)
-        method = "GET";
-    char allowed[ALLOWED_BYTES] = "";
-    find_route(request, method, path, allowed);
-    request->deed = deed_of(request->route, method);
+    const struct route *const *routes = request->server->options.routes;
+    request_find_route(request, routes, method, path);
     if (is_surplus(request->connection)) {
         reply_refusal(request, ERROR_BUSY, "%d connections are open already; try again later",
                       CONNECTIONS_MAX);
@@ -216,12 +143,10 @@ static void begin(struct request *request, const char *method, const char *path)
     if (!request_admit(request))
         return;
     if (!request->route) {
-        refuse_route(request, method, path, allowed);
+        request_refuse_path(request, routes, path);
         return;
     }
-    if (request->route->query)
-        MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, take_query_value,
-                                  request);
+    request_read_query(request);
     if (!request->response && check_body_size(request, declared_length(request)) &&
         request->route->receiver)
         request->route->receiver->begin(request);
