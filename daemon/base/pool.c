@@ -36,9 +36,7 @@ void *pool_copy(struct pool *pool, const void *from, size_t bytes) {
 char *pool_text(struct pool *pool, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        exit(EXIT_OUT_OF_MEMORY);
+    char *text = format_text_with(format, arguments);
     va_end(arguments);
     return pool_keep(pool, text);
 }

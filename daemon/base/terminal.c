@@ -43,9 +43,7 @@ char *text_for_terminal(char *text, const char *spared) {
 void line_printf(FILE *stream, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        exit(EXIT_OUT_OF_MEMORY);
+    char *text = format_text_with(format, arguments);
     va_end(arguments);
     fprintf(stream, "%s\n", text_for_terminal(text, ""));
     free(text);

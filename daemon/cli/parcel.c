@@ -2,6 +2,7 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/limits.h"
+#include "daemon/base/times.h"
 #include "daemon/foreign/foreign.h"
 #include "daemon/service/importing.h"
 #include "daemon/store/blobs.h"
@@ -200,6 +201,13 @@ bool parcel_send(const struct remote *remote, const json_t *parcel, bool is_tria
                  struct pool *pool, struct error *error) {
     return ship((struct shipment){remote, NULL, parcel, is_trial, .pool = pool, .error = error},
                 jobs);
+}
+
+bool parcel_send_dated(const struct remote *remote, json_t *parcel, bool is_trial, job_array *jobs,
+                       struct pool *pool, struct error *error) {
+    json_auto_t *dated = json_copy(parcel);
+    json_object_set_new(dated, "sent_at", time_to_json(time_now_ms()));
+    return parcel_send(remote, dated, is_trial, jobs, pool, error);
 }
 
 bool parcel_store(const struct service *service, const json_t *parcel, job_array *jobs,

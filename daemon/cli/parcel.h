@@ -14,6 +14,11 @@ json_t *parcel_create(const struct run *run, const char *files);
 // last jobs.
 bool parcel_send(const struct remote *remote, const json_t *parcel, bool is_trial, job_array *jobs,
                  struct pool *pool, struct error *error);
+// The same, for a parcel made on this host: it goes with the time of sending, by which the server
+// corrects this clock. The parcel itself stays undated, since its spool may be pushed from
+// elsewhere.
+bool parcel_send_dated(const struct remote *remote, json_t *parcel, bool is_trial, job_array *jobs,
+                       struct pool *pool, struct error *error);
 // The same, into a database of our own.
 bool parcel_store(const struct service *service, const json_t *parcel, job_array *jobs,
                   struct pool *pool, struct error *error);

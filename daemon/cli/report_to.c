@@ -1,6 +1,5 @@
 #include "daemon/cli/report_to.h"
 
-#include "daemon/base/times.h"
 #include "daemon/cli/advice.h"
 #include "daemon/cli/parcel.h"
 
@@ -32,11 +31,8 @@ static job_array send_parcel(struct reporter *reporter, json_t *parcel, bool is_
     if (!is_trial && !has_just_failed(reporter))
         reporter->outage.began_at = 0;
     reporter->remote.outage = &reporter->outage;
-    // Only the copy is dated, since a spooled parcel may be pushed from another host.
-    json_auto_t *dated = json_copy(parcel);
-    json_object_set_new(dated, "sent_at", time_to_json(time_now_ms()));
     job_array jobs;
-    if (parcel_send(&reporter->remote, dated, is_trial, &jobs, pool, &reporter->failure))
+    if (parcel_send_dated(&reporter->remote, parcel, is_trial, &jobs, pool, &reporter->failure))
         reporter->failure.code[0] = '\0';
     reporter->failed_at = monotonic_seconds();
     return jobs;

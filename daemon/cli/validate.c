@@ -108,9 +108,7 @@ static bool deliver(struct session *session, const struct validation *validation
     remote.loop = is_interrupted ? NULL : &session->service.loop;
     remote.deadline =
         is_interrupted ? fmin(deadline, monotonic_seconds() + LAST_DELIVERY_S) : deadline;
-    json_auto_t *dated = json_copy(parcel);
-    json_object_set_new(dated, "sent_at", time_to_json(time_now_ms()));
-    if (parcel_send(&remote, dated, false, &jobs, options->pool, &error))
+    if (parcel_send_dated(&remote, parcel, false, &jobs, options->pool, &error))
         return is_stored;
     spool_instead(options, parcel, validation->uuid, &error);
     return false;

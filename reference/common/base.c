@@ -2,7 +2,6 @@
 
 #include <nettle/sha2.h>
 #include <nettle/version.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,14 +49,18 @@ void *make_room(void *items, size_t count, size_t *capacity, size_t size) {
     return reallocate(items, *capacity, size);
 }
 
+char *format_text_with(const char *format, va_list arguments) {
+    char *text = NULL;
+    if (vasprintf(&text, format, arguments) < 0)
+        out_of_memory();
+    return text;
+}
+
 char *format_text(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
+    char *text = format_text_with(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        out_of_memory();
     return text;
 }
 

@@ -1,6 +1,7 @@
 // What every module needs: allocation, text, a clock, a hash and two macros.
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -38,6 +39,8 @@ __attribute__((returns_nonnull)) void *make_room(void *items, size_t count, size
                                                  size_t size);
 // A formatted string that the caller frees, never NULL.
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *format_text(const char *format, ...);
+__attribute__((returns_nonnull, format(printf, 1, 0))) char *format_text_with(const char *format,
+                                                                              va_list arguments);
 // Appends to the string in `text`, and cuts what does not fit.
 __attribute__((format(printf, 3, 4))) void append_text(char *text, size_t capacity,
                                                        const char *format, ...);
