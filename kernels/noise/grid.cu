@@ -58,7 +58,7 @@ static __device__ void fill_table(const struct noise_params &params, int algorit
         if (params.precision == NOISE_F32)
             position = (float)position;
         uint32_t cell;
-        real within = (real)split(params.precision, position * (1U << octave), &cell);
+        real within = (real)split(params.precision, position, (double)(1U << octave), &cell);
         real scale = axis == 2 ? ldexp((real)first_amplitude(algorithm), -octave) : 1;
         real eased = fade(within);
         struct lattice lattice = lattice_of(algorithm, params.seed, octave, NULL);
@@ -177,7 +177,7 @@ static __global__ void __launch_bounds__(THREADS, BLOCKS_RESIDENT)
     const uint32_t i = left + threadIdx.x % WIDTH, j = top + threadIdx.x / WIDTH * tile<real>::rows;
     if (i >= width || j >= height)
         return;
-    const struct lattice lattice = {algorithm, 0, job.permutation}; // the keys hold the salt
+    const struct lattice lattice = {algorithm, 0, job.tables}; // the keys hold the salt
     walk(lattice, shared, output, (front * height + j) * width + i, width, width * height,
          (int)(height - j), min((int)(job.params.extent[2] - front), tile<real>::depth),
          first_octave > 0);

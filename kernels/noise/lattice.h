@@ -4,35 +4,58 @@
 
 #include "reference/noise/noise.h"
 
+#ifdef __CUDACC__
+#include <cuda_fp16.h>
+#endif
 #include <math.h>
 #include <string.h>
 
 #ifdef __CUDACC__
 #define LANE static __device__ __forceinline__
+#define HOST_LANE static inline
 #define UNROLLED _Pragma("unroll")
 #else
 // Sanitizers stop loops from vectorising, and the many tests that run noise would take ten times as
 // long. ASan still checks this code where a caller without the mark inlines it.
 #define UNSANITIZED __attribute__((no_sanitize("address", "undefined")))
 #define LANE static inline __attribute__((always_inline)) UNSANITIZED
+#define HOST_LANE LANE
 #define UNROLLED _Pragma("GCC unroll 4")
+#endif
+
+struct gradient {
+    float x, y, z;
+};
+
+// A GPU looks up Perlin's gradients whole. The tables hold two periods, so that a sum of two bytes
+// needs no wrapping. SIMD lanes load slowly, and work the gradients out from the permutation.
+#ifdef __CUDACC__
+// Eight bytes, since scattered loads of sixteen wait for the banks of shared memory.
+struct __align__(8) packed_gradient {
+    float x;
+    __half2 yz;
+};
+
+struct __align__(16) perlin_tables {
+    struct packed_gradient gradients[512]; // of the permuted index
+    uint32_t permutation[512];
+};
+typedef struct perlin_tables lattice_tables;
+#else
+typedef int32_t lattice_tables;
 #endif
 
 // One octave's gradients. Callers make `algorithm` a constant, and the other cases fold away.
 struct lattice {
     int algorithm;
     uint32_t salt;
-    const int32_t *permutation;
-};
-
-struct gradient {
-    float x, y, z;
+    const lattice_tables *tables;
 };
 
 LANE struct lattice lattice_of(int algorithm, uint32_t seed, uint32_t octave,
-                               const int32_t *permutation) {
+                               const lattice_tables *tables) {
     uint32_t octave_salt = algorithm == NOISE_PERLIN2002 ? 0 : (octave + 1) * NOISE_OCTAVE_FACTOR;
-    struct lattice lattice = {algorithm, seed * NOISE_SEED_FACTOR + octave_salt, permutation};
+    struct lattice lattice = {algorithm, seed * NOISE_SEED_FACTOR + octave_salt, tables};
     return lattice;
 }
 
@@ -49,8 +72,9 @@ LANE uint32_t key_stride(struct lattice lattice, int axis) {
 }
 
 LANE uint32_t key_of(struct lattice lattice, int axis, uint32_t cell) {
-    int shift = lattice.algorithm == NOISE_PERLIN2002 ? 8 * (axis + 1) : 0;
-    return cell * key_stride(lattice, axis) + (lattice.salt >> shift);
+    if (lattice.algorithm == NOISE_PERLIN2002)
+        return (cell + (lattice.salt >> 8 * (axis + 1))) & 255;
+    return cell * key_stride(lattice, axis) + lattice.salt;
 }
 
 // Keeps the sign and the fraction, under the exponent of 0.5.
@@ -67,28 +91,40 @@ LANE float component_from_bits(uint32_t bits) {
 }
 
 // `column` holds one component of Perlin's 16 gradients as signed pairs of bits, from the top.
-LANE float component_from_column(uint32_t column, uint32_t hash) {
+HOST_LANE float component_from_column(uint32_t column, uint32_t hash) {
     return (float)((int32_t)(column << 2 * (hash & 15)) >> 30);
 }
 
-LANE uint32_t permute(struct lattice lattice, uint32_t index) {
-    return (uint32_t)lattice.permutation[(int32_t)(index & 255)];
+HOST_LANE struct gradient perlin_direction(uint32_t hash) {
+    struct gradient gradient = {component_from_column(0x7777004CU, hash),
+                                component_from_column(0x5F007777U, hash),
+                                component_from_column(0x005F5F13U, hash)};
+    return gradient;
 }
 
+#ifdef __CUDACC__
+LANE struct gradient perlin_gradient(const lattice_tables *tables, uint32_t x, uint32_t y,
+                                     uint32_t z) {
+    const uint32_t index = tables->permutation[tables->permutation[x] + y] + z;
+    const struct packed_gradient found = tables->gradients[index];
+    return {found.x, __low2float(found.yz), __high2float(found.yz)};
+}
+#else
+LANE struct gradient perlin_gradient(const int32_t *permutation, uint32_t x, uint32_t y,
+                                     uint32_t z) {
+    int32_t hash = permutation[(int32_t)(x & 255)];
+    hash = permutation[(int32_t)((hash + y) & 255)];
+    return perlin_direction((uint32_t)permutation[(int32_t)((hash + z) & 255)]);
+}
+#endif
+
 LANE struct gradient gradient_of(struct lattice lattice, uint32_t x, uint32_t y, uint32_t z) {
-    struct gradient gradient;
-    if (lattice.algorithm == NOISE_PERLIN2002) {
-        uint32_t hash = permute(lattice, permute(lattice, permute(lattice, x) + y) + z);
-        gradient.x = component_from_column(0x7777004CU, hash);
-        gradient.y = component_from_column(0x5F007777U, hash);
-        gradient.z = component_from_column(0x005F5F13U, hash);
-    } else {
-        const uint32_t factors[3] = {NOISE_COMPONENT_FACTORS};
-        uint32_t hash = x ^ y ^ z;
-        gradient.x = component_from_bits(hash * factors[0]);
-        gradient.y = component_from_bits(hash * factors[1]);
-        gradient.z = component_from_bits(hash * factors[2]);
-    }
+    if (lattice.algorithm == NOISE_PERLIN2002)
+        return perlin_gradient(lattice.tables, x, y, z);
+    const uint32_t factors[3] = {NOISE_COMPONENT_FACTORS}, hash = x ^ y ^ z;
+    struct gradient gradient = {component_from_bits(hash * factors[0]),
+                                component_from_bits(hash * factors[1]),
+                                component_from_bits(hash * factors[2])};
     return gradient;
 }
 

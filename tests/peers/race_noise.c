@@ -74,6 +74,9 @@ static void race_on_gpu(void) {
     double grid = race_variant("noise", "grid", GRID).rate;
     double mixed = race_variant("noise", "direct", GRID " precision=mixed").rate;
     double grid_mixed = race_variant("noise", "grid", GRID " precision=mixed").rate;
+    race_at_least("noise direct, gradient, G samples/s", direct / 1e9, 220);
+    race_at_least("noise direct, perlin2002, G samples/s",
+                  race_variant("noise", "direct", GRID " algorithm=perlin2002").rate / 1e9, 151);
     race_at_least("noise direct, f32 / glm::perlin", direct / peer, 2.5);
     race_at_least("noise direct, mixed / f32", mixed / direct, 0.9);
     race_at_least("noise grid, sharing work / glm::perlin, each point alone", grid / peer, 16);

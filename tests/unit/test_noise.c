@@ -299,6 +299,10 @@ static void the_preview_draws_any_bits(void **state) {
 
 // Each runs with every algorithm, precision and layout, and with seeded extents and seeds.
 static const char *const hard_cases[] = {
+    // On each side of the reach up to which a GPU splits a position in float, and past a float's.
+    "origin=-8191,8190.4,-8190.7 step=0.03",
+    "origin=-8193,8192.4,-8192.7 step=0.03",
+    "origin=-40000.3,33000.4,32700 step=0.03",
     "origin=-0.4,0.3,-0.1 step=0.0037",
     "origin=-1,-2,-3 step=0.5 octaves=3",           // on lattice planes
     "origin=-1e-20,-0.0,1e-42 step=0.25 octaves=1", // a remainder of 1, and a subnormal float
@@ -362,6 +366,8 @@ static void cuda_variant_matches(void **state) {
     // Several tiles along every axis at once.
     check_case(variant, NOISE_PATH_PORTABLE, "extent=67,37,261 origin=-1,0,1 octaves=11");
     check_case(variant, NOISE_PATH_PORTABLE, "extent=67,37,261 origin=-1,0,1 precision=f64");
+    // Enough samples for a thread to take several batches, the last of them in part.
+    check_case(variant, NOISE_PATH_PORTABLE, "extent=259,257,253 step=0.3 octaves=1");
 }
 
 int main(void) {
