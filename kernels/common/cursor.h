@@ -70,13 +70,18 @@ HOST_DEVICE bool cursor_start(struct cursor *cursor, struct ray ray, const float
     return true;
 }
 
-// False when the ray leaves the world first. At a tie it moves on, to one voxel outside at most.
-HOST_DEVICE bool cursor_leap(struct cursor *cursor, struct box empty) {
+// The three planes by which the ray can leave a box.
+HOST_DEVICE void find_box_walls(const struct cursor *cursor, struct box box, float walls[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        walls[axis] = bits_as_float(cursor->cell[axis] & box.alignment) + box.side_less_bias;
+}
+
+// Leaps through the first of three planes ahead, with nothing solid before them. False when the ray
+// leaves the world first. At a tie it moves on, to one voxel outside at most.
+HOST_DEVICE bool cursor_leap_to(struct cursor *cursor, const float walls[3]) {
     float exits[3], planes[3], crossings[3];
-    for (int axis = 0; axis < 3; axis++) {
-        float corner = bits_as_float(cursor->cell[axis] & empty.alignment);
-        exits[axis] = crossing_time(&cursor->ray.axes[axis], corner + empty.side_less_bias);
-    }
+    for (int axis = 0; axis < 3; axis++)
+        exits[axis] = crossing_time(&cursor->ray.axes[axis], walls[axis]);
     float x_or_y = lesser(exits[0], exits[1]);
     float t = lesser(x_or_y, exits[2]);
     for (int axis = 0; axis < 3; axis++)
@@ -88,17 +93,23 @@ HOST_DEVICE bool cursor_leap(struct cursor *cursor, struct box empty) {
     return t <= cursor->world_exit;
 }
 
+HOST_DEVICE bool cursor_leap(struct cursor *cursor, struct box empty) {
+    float walls[3];
+    find_box_walls(cursor, empty, walls);
+    return cursor_leap_to(cursor, walls);
+}
+
 // The ray came into its cell by the last of the cell's three near planes.
 HOST_DEVICE struct hit cursor_hit(const struct cursor *cursor) {
     uint16_t voxel[3];
-    float t = -INFINITY;
+    float t = 0;
     int face = FACE_INSIDE;
     for (int axis = 0; axis < 3; axis++) {
         const struct ray_axis *line = &cursor->ray.axes[axis];
         voxel[axis] = (uint16_t)(cursor->cell[axis] ^ (uint32_t)line->mirror);
         float entry = crossing_time(line, bits_as_float(cursor->cell[axis]) - CELL_BIAS);
-        face = entry >= t ? 2 * axis - line->mirror : face;
-        t = greater(entry, t);
+        face = axis == 0 || entry >= t ? 2 * axis - line->mirror : face;
+        t = axis == 0 ? entry : greater(entry, t);
     }
     struct hit hit = {voxel[0], voxel[1], voxel[2], (uint16_t)(t > 0 ? face : FACE_INSIDE),
                       t > 0 ? t : 0};

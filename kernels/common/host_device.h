@@ -19,7 +19,10 @@
 #define KEEP_ROLLED _Pragma("unroll 1")
 // Loads from memory that no thread writes during the kernel.
 #define READ_ONLY(pointer) __ldg(pointer)
+// Hides how a 32-bit integer came about, so that it is neither worked out again nor held twice.
+#define KEEP_IN_REGISTER(variable) asm volatile("" : "+r"(variable))
 #else
 #define KEEP_ROLLED
 #define READ_ONLY(pointer) (*(pointer))
+#define KEEP_IN_REGISTER(variable) ((void)0)
 #endif

@@ -6,7 +6,7 @@
 // `cell ^ mirror` is the world's cell, and the other way round.
 #pragma once
 
-#include "kernels/common/host_device.h"
+#include "kernels/common/scalars.h"
 
 #include <math.h>
 
@@ -55,7 +55,7 @@ HOST_DEVICE struct mirrored_ray mirror_ray(struct ray ray) {
         line->mirror = ray.direction[axis] < 0 ? -1 : 0;
         line->origin = line->mirror ? -ray.origin[axis] : ray.origin[axis];
         line->direction = magnitude > 0x1p-40F ? magnitude : 0x1p-40F;
-        line->inverse = 1 / line->direction;
+        line->inverse = reciprocal_of(line->direction);
         line->offset = -(line->origin * line->inverse);
     }
     return mirrored;

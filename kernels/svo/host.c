@@ -9,7 +9,10 @@ enum { STEP_SAMPLES_MAX = 1 << 17 };
 
 enum method choose_leap_method(const struct problem *problem) {
     const struct svo_inputs *inputs = problem->inputs;
-    return (enum method)(METHOD_LEAP_4 + leap_grid_choose_depth(&inputs->voxels) - 1);
+    int depth = leap_grid_choose_depth(&inputs->voxels);
+    return depth == 1 && voxel_boxes_fit(&inputs->voxels)
+               ? METHOD_LEAP_1
+               : (enum method)(METHOD_LEAP_4 + depth - 1);
 }
 
 static size_t link_bytes(const struct caster *caster) {
@@ -18,6 +21,10 @@ static size_t link_bytes(const struct caster *caster) {
 
 static size_t grid_bytes(const struct caster *caster) {
     return leap_grid_cells(&caster->grid) * sizeof *caster->grid.entries;
+}
+
+static size_t voxel_box_bytes(const struct caster *caster) {
+    return caster->grid.voxel_box_count * sizeof *caster->grid.voxel_boxes;
 }
 
 struct casters *casters_build(const struct problem *problem, enum method method,
@@ -31,13 +38,17 @@ struct casters *casters_build(const struct problem *problem, enum method method,
         .size = {(float)voxels->size[0], (float)voxels->size[1], (float)voxels->size[2]},
         .source = {inputs->camera, inputs->primary_hits}};
     double start = monotonic_seconds();
-    if (method >= METHOD_LEAP_4)
-        leap_grid_build(voxels, (int)method - METHOD_LEAP_4 + 1, &caster->grid, &caster->tree);
+    if (method >= METHOD_LEAP_1)
+        leap_grid_build(voxels, greatest((int)method - METHOD_LEAP_1, 1), &caster->grid,
+                        &caster->tree);
     else
         caster->tree = tree_build(voxels, method == METHOD_OCTREE ? OCTREE_BITS : TREE64_BITS);
+    if (method == METHOD_LEAP_1)
+        store_voxel_boxes(&caster->grid, &caster->tree);
     metrics_set(metrics, "build_s", monotonic_seconds() - start);
 
-    size_t bytes = tree_mask_bytes(&caster->tree) + link_bytes(caster) + grid_bytes(caster);
+    size_t bytes = tree_mask_bytes(&caster->tree) + link_bytes(caster) + grid_bytes(caster) +
+                   voxel_box_bytes(caster);
     metrics_set(metrics, "structure_bytes", (double)bytes);
     if (voxels->solid_count > 0)
         metrics_set(metrics, "bits_per_voxel", 8 * (double)bytes / (double)voxels->solid_count);
@@ -54,6 +65,9 @@ static bool upload(const struct caster *host, struct caster *copy, size_t image_
     if (host->grid.entries && !(copy->grid.entries = device_upload(
                                     device, "grid", host->grid.entries, grid_bytes(host), error)))
         return false;
+    if (host->grid.voxel_boxes)
+        return (copy->grid.voxel_boxes = device_upload(
+                    device, "voxel boxes", host->grid.voxel_boxes, voxel_box_bytes(host), error));
     copy->tree.masks =
         device_upload(device, "masks", host->tree.masks, tree_mask_bytes(&host->tree), error);
     return copy->tree.masks &&
@@ -72,21 +86,23 @@ struct casters *casters_upload(const struct problem *problem, enum method method
 }
 
 // Each case compiles the traversal for one method.
-WITH_FMA static struct hit cast_on_host(const struct caster *caster, struct ray ray,
-                                        uint32_t *steps) {
+WITH_FMA static bool cast_on_host(const struct caster *caster, struct ray ray,
+                                  struct cursor *cursor, uint32_t *steps) {
     enum { STRIDE = TREE64_BITS };
     uint32_t ancestors[TREE_DEPTH_MAX * STRIDE] = {0};
     switch (caster->method) {
     case METHOD_OCTREE:
-        return cast_ray(caster, METHOD_OCTREE, ray, ancestors, STRIDE, steps);
+        return cast_ray(caster, METHOD_OCTREE, ray, cursor, ancestors, STRIDE, steps);
     case METHOD_TREE64:
-        return cast_ray(caster, METHOD_TREE64, ray, ancestors, STRIDE, steps);
+        return cast_ray(caster, METHOD_TREE64, ray, cursor, ancestors, STRIDE, steps);
+    case METHOD_LEAP_1:
+        return cast_ray(caster, METHOD_LEAP_1, ray, cursor, NULL, 0, steps);
     case METHOD_LEAP_4:
-        return cast_ray(caster, METHOD_LEAP_4, ray, NULL, 0, steps);
+        return cast_ray(caster, METHOD_LEAP_4, ray, cursor, NULL, 0, steps);
     case METHOD_LEAP_16:
-        return cast_ray(caster, METHOD_LEAP_16, ray, NULL, 0, steps);
+        return cast_ray(caster, METHOD_LEAP_16, ray, cursor, NULL, 0, steps);
     default:
-        return cast_ray(caster, METHOD_LEAP_64, ray, NULL, 0, steps);
+        return cast_ray(caster, METHOD_LEAP_64, ray, cursor, NULL, 0, steps);
     }
 }
 
@@ -94,8 +110,10 @@ WITH_FMA static void cast_row(const struct caster *caster, int y, struct hit *ro
     uint32_t steps = 0;
     for (int x = 0; x < caster->source.camera.width; x++) {
         struct ray ray;
-        row[x] =
-            source_ray(&caster->source, x, y, &ray) ? cast_on_host(caster, ray, &steps) : no_hit();
+        struct cursor cursor;
+        bool has_hit =
+            source_ray(&caster->source, x, y, &ray) && cast_on_host(caster, ray, &cursor, &steps);
+        row[x] = has_hit ? cursor_hit(&cursor) : no_hit();
     }
 }
 
@@ -124,7 +142,7 @@ bool casters_measure(void *state, struct device *device, struct metrics *metrics
             uint32_t steps = 0;
             if (!source_ray(&caster->source, x, y, &ray))
                 continue;
-            cast_on_host(caster, ray, &steps);
+            cast_on_host(caster, ray, &(struct cursor){0}, &steps);
             all_steps += steps;
             rays++;
         }
@@ -137,6 +155,7 @@ void casters_release(void *state) {
     struct casters *casters = state;
     tree_release(&casters->host.tree);
     free(casters->host.grid.entries);
+    free(casters->host.grid.voxel_boxes);
     free(casters);
 }
 

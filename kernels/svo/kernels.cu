@@ -3,26 +3,47 @@
 
 #include "kernels/svo/host.h"
 
-template <enum method METHOD>
-static __device__ __forceinline__ void cast_pixel(const struct caster *caster, int x, int y,
-                                                  struct hit *hits) {
-    extern __shared__ uint32_t ancestors[]; // [level][thread]
-    const struct camera *camera = &caster->source.camera;
-    if (x >= camera->width || y >= camera->height)
-        return;
-    struct ray ray;
-    struct hit hit = no_hit();
-    uint32_t steps = 0;
-    if (source_ray(&caster->source, x, y, &ray))
-        hit = cast_ray(caster, METHOD, ray, ancestors + threadIdx.y * TILE_WIDTH + threadIdx.x,
-                       BLOCK_THREADS, &steps);
-    store_hit(&hits[y * camera->width + x], hit);
+#if __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+enum { BLOCKS_RESIDENT_MAX = 2048 / BLOCK_THREADS };
+#else
+enum { BLOCKS_RESIDENT_MAX = 1024 / BLOCK_THREADS };
+#endif
+
+// Of 2,048 threads, each has 32 registers. Only the leaps over subtrees are faster with more.
+static constexpr int blocks_resident(enum method method) {
+    return method >= METHOD_LEAP_4 ? BLOCKS_RESIDENT_MAX * 3 / 4 : BLOCKS_RESIDENT_MAX;
 }
 
 template <enum method METHOD>
-static __global__ void __launch_bounds__(BLOCK_THREADS)
+static __device__ __forceinline__ void cast_pixel(const struct caster *caster,
+                                                  const struct ray_source *source, int x, int y,
+                                                  struct hit *hits) {
+    extern __shared__ uint32_t ancestors[]; // [level][thread]
+    if (x >= source->camera.width || y >= source->camera.height)
+        return;
+    uint32_t pixel = y * source->camera.width + x;
+    KEEP_IN_REGISTER(pixel);
+    struct ray ray;
+    struct cursor cursor;
+    uint32_t steps = 0;
+    uint3 words = hit_words(no_hit());
+    if (source_ray(source, x, y, &ray) &&
+        cast_ray(caster, METHOD, ray, &cursor, ancestors + threadIdx.y * TILE_WIDTH + threadIdx.x,
+                 BLOCK_THREADS, &steps))
+        words = hit_words(cursor_hit(&cursor));
+    ((uint3 *)hits)[pixel] = words;
+}
+
+// With IS_PLAIN, the rays are a perspective camera's, and the code for the others is left out.
+template <enum method METHOD, bool IS_PLAIN>
+static __global__ void __launch_bounds__(BLOCK_THREADS, blocks_resident(METHOD))
     cast_tiles(const struct caster caster, struct hit *hits) {
-    cast_pixel<METHOD>(&caster, blockIdx.x * blockDim.x + threadIdx.x,
+    struct ray_source source = caster.source;
+    if (IS_PLAIN) {
+        source.camera.projection = PROJECTION_PERSPECTIVE;
+        source.primary_hits = NULL;
+    }
+    cast_pixel<METHOD>(&caster, &source, blockIdx.x * TILE_WIDTH + threadIdx.x,
                        blockIdx.y * blockDim.y + threadIdx.y, hits);
 }
 
@@ -39,24 +60,33 @@ static __global__ void __launch_bounds__(BLOCK_THREADS)
         int top = tile / tiles_across * TILE_HEIGHT;
         if (top >= camera->height)
             return;
-        cast_pixel<METHOD_OCTREE>(&caster, tile % tiles_across * TILE_WIDTH + threadIdx.x,
-                                  top + row, hits);
+        cast_pixel<METHOD_OCTREE>(&caster, &caster.source,
+                                  tile % tiles_across * TILE_WIDTH + threadIdx.x, top + row, hits);
         __syncwarp();
     }
 }
 
 static size_t stack_bytes(const struct caster *caster) {
-    return caster->method >= METHOD_LEAP_4 ? 0
+    return caster->method >= METHOD_LEAP_1 ? 0
                                            : caster->tree.depth * BLOCK_THREADS * sizeof(uint32_t);
 }
 
-static void launch_tiles(void *state, void *output, void *stream) {
+template <bool IS_PLAIN>
+static void enqueue_tiles(const struct caster *caster, struct hit *hits, cudaStream_t stream) {
     static void (*const kernels[])(struct caster, struct hit *) = {
-        cast_tiles<METHOD_OCTREE>, cast_tiles<METHOD_TREE64>, cast_tiles<METHOD_LEAP_4>,
-        cast_tiles<METHOD_LEAP_16>, cast_tiles<METHOD_LEAP_64>};
-    const struct caster *caster = &((struct casters *)state)->device;
+        cast_tiles<METHOD_OCTREE, IS_PLAIN>,  cast_tiles<METHOD_TREE64, IS_PLAIN>,
+        cast_tiles<METHOD_LEAP_1, IS_PLAIN>,  cast_tiles<METHOD_LEAP_4, IS_PLAIN>,
+        cast_tiles<METHOD_LEAP_16, IS_PLAIN>, cast_tiles<METHOD_LEAP_64, IS_PLAIN>};
     kernels[caster->method]<<<tiled_grid(&caster->source.camera), TILED_BLOCK, stack_bytes(caster),
-                              (cudaStream_t)stream>>>(*caster, (struct hit *)output);
+                              stream>>>(*caster, hits);
+}
+
+static void launch_tiles(void *state, void *output, void *stream) {
+    const struct caster *caster = &((struct casters *)state)->device;
+    bool is_plain =
+        caster->source.camera.projection == PROJECTION_PERSPECTIVE && !caster->source.primary_hits;
+    (is_plain ? enqueue_tiles<true> : enqueue_tiles<false>)(caster, (struct hit *)output,
+                                                            (cudaStream_t)stream);
 }
 
 static void launch_persistent(void *state, void *output, void *stream) {

@@ -1,17 +1,12 @@
 #include "kernels/svo/leap_grid.h"
 
-#include "kernels/common/empty_cubes.h"
-#include "kernels/common/scalars.h"
+#include "kernels/svo/cell_boxes.h"
 
 #include <stdlib.h>
 
 // A grid may always have the least, and never more than the most. Between them it may take
 // 6 bits for each solid voxel.
-enum { CELLS_LEAST = 1 << 16, CELLS_MOST = 1 << 25, BITS_PER_VOXEL = 6 };
-
-size_t leap_grid_cells(const struct leap_grid *grid) {
-    return (size_t)grid->side[0] * (size_t)grid->side[1] * (size_t)grid->side[2];
-}
+enum { CELLS_LEAST = 1 << 19, CELLS_MOST = 1 << 25, BITS_PER_VOXEL = 6 };
 
 static struct leap_grid shape_grid(const struct voxels *voxels, int depth) {
     struct leap_grid grid = {0};
@@ -31,44 +26,17 @@ int leap_grid_choose_depth(const struct voxels *voxels) {
     return LEAP_DEPTH_MAX;
 }
 
-static size_t cell_at(const struct leap_grid *grid, int x, int y, int z) {
-    return (size_t)x + (size_t)grid->side[0] * ((size_t)y + (size_t)grid->side[1] * (size_t)z);
-}
-
 static uint8_t *find_occupancies(const struct voxels *voxels, const struct leap_grid *grid,
                                  int cell_side) {
     uint8_t *occupancies = allocate(leap_grid_cells(grid), 1);
-#pragma omp parallel for schedule(dynamic) if (leap_grid_cells(grid) > CELLS_LEAST)
+#pragma omp parallel for schedule(dynamic) if (leap_grid_cells(grid) > 1 << 16)
     for (int z = 1; z < grid->side[2] - 1; z++)
         for (int y = 1; y < grid->side[1] - 1; y++)
             for (int x = 1; x < grid->side[0] - 1; x++)
-                occupancies[cell_at(grid, x, y, z)] =
+                occupancies[leap_grid_index(grid, x, y, z)] =
                     (uint8_t)cube_occupancy(voxels, (x - 1) * cell_side, (y - 1) * cell_side,
                                             (z - 1) * cell_side, cell_side);
     return occupancies;
-}
-
-// The largest code that stands for no more than `cells`, which is 1 to 255.
-static uint32_t leap_code(unsigned cells) {
-    int power = 31 - __builtin_clz(cells);
-    return (uint32_t)least(2 * power + 1 + (int)(2 * cells >> power & 1), LEAP_CODE_MAX);
-}
-
-static void store_leaps(struct leap_grid *grid, const uint8_t *occupancies) {
-    size_t cells = leap_grid_cells(grid);
-    uint8_t *cubes = allocate(8, cells);
-#pragma omp parallel if (cells > CELLS_LEAST)
-    {
-#pragma omp for
-        for (int octant = 0; octant < 8; octant++)
-            measure_empty_cubes(grid->side, occupancies, octant, cubes + (size_t)octant * cells);
-#pragma omp for
-        for (size_t cell = 0; cell < cells; cell++)
-            for (size_t octant = 0; octant < 8 && occupancies[cell] == CUBE_EMPTY; octant++)
-                grid->entries[cell] |= leap_code(cubes[octant * cells + cell])
-                                       << LEAP_CODE_BITS * octant;
-    }
-    free(cubes);
 }
 
 // Solid cells keep the entry 0, which names a solid node.
@@ -79,10 +47,10 @@ static struct cube *number_mixed_cells(struct leap_grid *grid, const uint8_t *oc
     for (int z = 1; z < grid->side[2] - 1; z++)
         for (int y = 1; y < grid->side[1] - 1; y++)
             for (int x = 1; x < grid->side[0] - 1; x++) {
-                size_t cell = cell_at(grid, x, y, z);
+                size_t cell = leap_grid_index(grid, x, y, z);
                 if (occupancies[cell] != CUBE_MIXED)
                     continue;
-                grid->entries[cell] = (uint32_t)(TREE_SOLID_NODES + *count) << LEAP_CODE_BITS;
+                grid->entries[cell] = (uint32_t)(TREE_SOLID_NODES + *count) << WALL_BITS;
                 roots = make_room(roots, *count, &capacity, sizeof *roots);
                 roots[(*count)++] =
                     (struct cube){{(uint16_t)((x - 1) * cell_side), (uint16_t)((y - 1) * cell_side),
@@ -98,7 +66,7 @@ void leap_grid_build(const struct voxels *voxels, int depth, struct leap_grid *g
     *grid = shape_grid(voxels, depth);
     grid->entries = allocate(leap_grid_cells(grid), sizeof *grid->entries);
     uint8_t *occupancies = find_occupancies(voxels, grid, cell_side);
-    store_leaps(grid, occupancies);
+    store_cell_boxes(grid, occupancies);
     size_t root_count = 0;
     struct cube *roots = number_mixed_cells(grid, occupancies, cell_side, &root_count);
     *subtrees = tree_build_over(voxels, TREE64_BITS, depth, roots, root_count);

@@ -35,6 +35,35 @@ HOST_DEVICE uint64_t shift_up(uint64_t bits, uint32_t count) {
 #endif
 }
 
+HOST_DEVICE uint32_t rotate_up(uint32_t bits, uint32_t count) {
+#ifdef __CUDA_ARCH__
+    return __funnelshift_l(bits, bits, count);
+#else
+    return bits << count | bits >> (-count & 31);
+#endif
+}
+
+// A compiler makes two instructions of this when both numbers are constants.
+HOST_DEVICE uint32_t mask_and_set(uint32_t bits, uint32_t mask, uint32_t set) {
+#ifdef __CUDA_ARCH__
+    asm("lop3.b32 %0, %0, %1, %2, 0xEA;" : "+r"(bits) : "r"(mask), "r"(set));
+    return bits;
+#else
+    return (bits & mask) | set;
+#endif
+}
+
+// `sum` plus the product of each byte of `a` with the same byte of `b`.
+HOST_DEVICE uint32_t add_byte_products(uint32_t sum, uint32_t a, uint32_t b) {
+#ifdef __CUDA_ARCH__
+    return __dp4a(a, b, sum);
+#else
+    for (int shift = 0; shift < 32; shift += 8)
+        sum += (a >> shift & 0xFF) * (b >> shift & 0xFF);
+    return sum;
+#endif
+}
+
 // The low bytes of x, y and z in one word.
 HOST_DEVICE uint32_t pack_low_bytes(uint32_t x, uint32_t y, uint32_t z) {
 #ifdef __CUDA_ARCH__
@@ -66,8 +95,9 @@ HOST_DEVICE bool child_exists(struct child child) {
     return (int32_t)(shift_up(child.mask, child.place) >> 32) < 0;
 }
 
-HOST_DEVICE uint32_t child_node(const struct tree *tree, uint32_t node, struct child child) {
-    return tree->first_children[node] + count_bits(shift_up(child.mask, child.place)) - 1;
+// How many of the node's children come before this one, which exists.
+HOST_DEVICE uint32_t child_rank(struct child child) {
+    return count_bits(shift_up(child.mask, child.place)) - 1;
 }
 
 // Whether a 64-tree's child lies in an aligned group of 2×2×2 that are all empty.

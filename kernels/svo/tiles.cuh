@@ -14,10 +14,12 @@ static inline dim3 tiled_grid(const struct camera *camera) {
                 blocks_for(camera->height, TILED_BLOCK.y));
 }
 
-// Three whole words, where a struct of half-words would be stored piece by piece.
+// Three whole words, where a struct of half-words would be held and stored piece by piece.
+static __device__ __forceinline__ uint3 hit_words(struct hit hit) {
+    return make_uint3(hit.x | (uint32_t)hit.y << 16, hit.z | (uint32_t)hit.face << 16,
+                      __float_as_uint(hit.t));
+}
+
 static __device__ __forceinline__ void store_hit(struct hit *to, struct hit hit) {
-    uint32_t *words = (uint32_t *)to;
-    words[0] = hit.x | (uint32_t)hit.y << 16;
-    words[1] = hit.z | (uint32_t)hit.face << 16;
-    words[2] = __float_as_uint(hit.t);
+    *(uint3 *)to = hit_words(hit);
 }

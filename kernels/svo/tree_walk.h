@@ -24,7 +24,7 @@ HOST_DEVICE bool tree_walk(const struct tree *tree, int bits, struct cursor *cur
         struct child child = look_into(tree, bits, node, shift, cell, flips);
         for (++*steps; child_exists(child) && shift > 0; ++*steps) {
             ancestors[shift * (stride / bits)] = node;
-            node = child_node(tree, node, child);
+            node = tree->first_children[node] + child_rank(child);
             shift -= bits;
             child = look_into(tree, bits, node, shift, cell, flips);
         }

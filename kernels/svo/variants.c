@@ -1,5 +1,6 @@
 #include "kernels/variant.h"
 
+#include "kernels/svo/voxel_boxes.h"
 #include "reference/svo/svo.h"
 
 NEEDS_CUDA extern const struct variant_ops svo_leap_ops, svo_tree64_ops, svo_stack_ops,
@@ -11,12 +12,17 @@ static uint64_t structure_bytes(const void *params) {
     return 2 * scene_memory_estimate(&((const struct svo_params *)params)->scene);
 }
 
+static uint64_t leap_bytes(const void *params) {
+    uint64_t bytes = structure_bytes(params);
+    return bytes + (bytes < VOXEL_BOX_BYTES_MOST ? bytes : VOXEL_BOX_BYTES_MOST);
+}
+
 static const struct variant rows[] = {
     {.name = "leap",
      .backend = BACKEND_CUDA,
-     .summary = "a grid of leap distances, one for each octant, over shallow 64-trees; no stack",
+     .summary = "a grid in which each empty cell names a large empty box to leap out of; no stack",
      .check = CHECK_EXACT,
-     .extra_bytes = structure_bytes,
+     .extra_bytes = leap_bytes,
      .ops = &svo_leap_ops},
     {.name = "tree64",
      .backend = BACKEND_CUDA,
@@ -40,7 +46,7 @@ static const struct variant rows[] = {
      .backend = BACKEND_CPU,
      .summary = "the leap grid on every CPU core",
      .check = CHECK_EXACT,
-     .extra_bytes = structure_bytes,
+     .extra_bytes = leap_bytes,
      .ops = &svo_cpu_ops},
 };
 

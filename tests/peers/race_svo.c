@@ -31,7 +31,7 @@ static void race_leap(const char *what, const char *settings, double goal) {
 static void race_terrain(void) {
     double peer = race_peer("svo", &nanovdb, FRAME "scene=terrain").rate;
     race_at_least("svo leap / NanoVDB, terrain",
-                  race_variant("svo", "leap", FRAME "scene=terrain").rate / peer, 3);
+                  race_variant("svo", "leap", FRAME "scene=terrain").rate / peer, 8.49);
     race_at_least("svo tree64 / NanoVDB, terrain",
                   race_variant("svo", "tree64", FRAME "scene=terrain").rate / peer, 2.5);
     race_variant("svo", "stack", FRAME "scene=terrain");
@@ -43,7 +43,7 @@ static void race_bonsai(const char *path) {
     for (int threshold = 0; threshold <= 40; threshold += 40) {
         char *what = format_text("svo leap / NanoVDB, bonsai above %d", threshold);
         char *settings = format_text(FRAME "scene=%s threshold=%d", path, threshold);
-        race_leap(what, settings, 2.5);
+        race_leap(what, settings, threshold ? 7.49 : 6.4);
         free(settings);
         free(what);
     }
@@ -61,8 +61,8 @@ int main(void) {
     if (!race_has_gpu())
         return EXIT_SUCCESS;
     race_terrain();
-    race_leap("svo leap / NanoVDB, terrain, bounce rays", FRAME "scene=terrain rays=bounce", 2.5);
-    race_leap("svo leap / NanoVDB, forest", FRAME "scene=forest", 2.5);
+    race_leap("svo leap / NanoVDB, terrain, bounce rays", FRAME "scene=terrain rays=bounce", 9.6);
+    race_leap("svo leap / NanoVDB, forest", FRAME "scene=forest", 9.03);
     const char *bonsai = race_scene_file("bonsai.nrrd");
     if (bonsai)
         race_bonsai(bonsai);

@@ -46,10 +46,7 @@ static bool rare_walls(int x, int y, int z) {
     return x % 2100 < 2 && gravel(x, y, z);
 }
 
-static const struct recipe {
-    int size[3];
-    bool (*is_solid)(int x, int y, int z);
-} recipes[TRAP_SCENE_COUNT] = {
+static const struct trap_recipe recipes[TRAP_SCENE_COUNT] = {
     [TRAP_ONE_VOXEL] = {{1, 1, 1}, everything}, [TRAP_EMPTY] = {{9, 5, 70}, nothing},
     [TRAP_FULL] = {{64, 64, 64}, everything},   [TRAP_FULL_UNALIGNED] = {{13, 6, 21}, everything},
     [TRAP_CHEQUERS] = {{4, 4, 4}, chequers},    [TRAP_GRAVEL] = {{16, 16, 16}, gravel},
@@ -57,7 +54,8 @@ static const struct recipe {
     [TRAP_HILLS] = {{100, 40, 67}, hills},      [TRAP_LONG] = {{4202, 5, 6}, rare_walls},
 };
 
-static uint32_t add_brick(struct voxels *voxels, const struct recipe *recipe, const int corner[3]) {
+static uint32_t add_brick(struct voxels *voxels, const struct trap_recipe *recipe,
+                          const int corner[3]) {
     struct brick brick = {{0}};
     int count = 0;
     for (int i = 0; i < 512; i++) {
@@ -75,7 +73,8 @@ static uint32_t add_brick(struct voxels *voxels, const struct recipe *recipe, co
     return SLOT_FIRST + (uint32_t)voxels->brick_count++;
 }
 
-static uint32_t add_chunk(struct voxels *voxels, const struct recipe *recipe, const int corner[3]) {
+static uint32_t add_chunk(struct voxels *voxels, const struct trap_recipe *recipe,
+                          const int corner[3]) {
     struct chunk *chunk = &voxels->chunks[voxels->chunk_count];
     bool is_uniform = true;
     for (int i = 0; i < 512; i++) {
@@ -87,8 +86,7 @@ static uint32_t add_chunk(struct voxels *voxels, const struct recipe *recipe, co
     return is_uniform ? chunk->slots[0] : SLOT_FIRST + (uint32_t)voxels->chunk_count++;
 }
 
-struct voxels trap_scene(int index) {
-    const struct recipe *recipe = &recipes[index];
+struct voxels trap_scene_from(const struct trap_recipe *recipe) {
     struct voxels voxels = {0};
     size_t chunks = 1;
     size_t bricks = 1;
@@ -107,6 +105,10 @@ struct voxels trap_scene(int index) {
             for (int x = 0; x < voxels.size[0]; x += CHUNK_SIDE)
                 *slot++ = add_chunk(&voxels, recipe, (int[3]){x, y, z});
     return voxels;
+}
+
+struct voxels trap_scene(int index) {
+    return trap_scene_from(&recipes[index]);
 }
 
 void trap_scene_release(struct voxels *voxels) {

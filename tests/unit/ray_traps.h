@@ -22,8 +22,14 @@ enum {
 
 enum { TRAP_CAMERA_COUNT = 96 };
 
+struct trap_recipe {
+    int size[3];
+    bool (*is_solid)(int x, int y, int z);
+};
+
 // The scenes have no colours; release them with trap_scene_release.
 struct voxels trap_scene(int index);
+struct voxels trap_scene_from(const struct trap_recipe *recipe);
 void trap_scene_release(struct voxels *voxels);
 // A few hundred rays. Its `forward` need not be of unit length.
 struct camera trap_camera(const struct voxels *voxels, int index);

@@ -182,20 +182,68 @@ static void a_solid_cube_takes_no_room(void **state) {
     trap_scene_release(&inputs.voxels);
 }
 
-// Each leap must be as long as the empty cube allows, or the variant is right but slow.
-static void a_ray_that_skims_a_floor_leaves_in_one_step(void **state) {
+static double count_steps(struct svo_inputs *inputs, enum method method, struct camera ray) {
+    inputs->camera = ray;
+    inputs->camera.width = inputs->camera.height = 1;
+    struct metrics metrics = weigh(inputs, method);
+    return metrics_get(&metrics, "steps_per_ray");
+}
+
+static bool is_floor_or_ceiling(int x, int y, int z) {
+    (void)x;
+    (void)z;
+    return y == 0 || y == 11;
+}
+
+// Each leap must be as long as the empty space allows, or the variant is right but slow.
+static void a_ray_leaves_a_low_hall_in_few_steps(void **state) {
     (void)state;
-    struct voxel_builder *builder = builder_create(UP_Y);
-    struct error error;
-    for (int i = 0; i < 200 * 200; i++)
-        assert_succeeded(builder_add(builder, i % 200, i ? 0 : 99, i / 200, 0, &error), &error);
     struct svo_inputs inputs = {
-        .camera = {.eye = {8, 4.5F, 8}, .forward = {1, 0.01F, 1}, .width = 1, .height = 1}};
-    builder_finish(builder, &inputs.voxels, (int[3]){0});
-    builder_release(builder);
-    struct metrics metrics = weigh(&inputs, METHOD_LEAP_4);
-    assert_true(metrics_get(&metrics, "steps_per_ray") == 1);
-    voxels_release(&inputs.voxels);
+        .voxels = trap_scene_from(&(struct trap_recipe){{200, 12, 200}, is_floor_or_ceiling})};
+    const struct camera outward = {.eye = {8, 4.5F, 8}, .forward = {1, 0.01F, 1}};
+    const struct camera back = {.eye = {190, 7.5F, 190}, .forward = {-1, -0.01F, -1}};
+    for (enum method method = METHOD_LEAP_1; method <= METHOD_LEAP_4; method++)
+        assert_true(count_steps(&inputs, method, outward) == 1 &&
+                    count_steps(&inputs, method, back) == 1);
+    // Within the floor's own cells, a voxel's box spans the cell, and a mask tells of one voxel.
+    // The last step is in the border.
+    const struct camera skimming = {.eye = {199.5F, 1.5F, 8.5F}, .forward = {-1, 0, 0}};
+    assert_true(count_steps(&inputs, METHOD_LEAP_1, skimming) == 200.0 / 4 + 1);
+    assert_true(count_steps(&inputs, METHOD_LEAP_4, skimming) == 200 + 1);
+    trap_scene_release(&inputs.voxels);
+}
+
+static void equal_cells_share_their_voxel_boxes(void **state) {
+    (void)state;
+    struct svo_inputs inputs = {
+        .voxels = trap_scene_from(&(struct trap_recipe){{40, 12, 40}, is_floor_or_ceiling})};
+    inputs.camera = trap_camera(&inputs.voxels, 0);
+    struct metrics metrics = weigh(&inputs, METHOD_LEAP_1);
+    // The grid with its border, and a table each for solid cells, the floor and the ceiling.
+    assert_true(metrics_get(&metrics, "structure_bytes") == 12 * 5 * 12 * 4 + 3 * 128);
+    trap_scene_release(&inputs.voxels);
+}
+
+static void leap_takes_the_finest_method_that_stays_small(void **state) {
+    (void)state;
+    static const struct {
+        struct voxels voxels;
+        enum method method;
+    } cases[] = {
+        {{.size = {256, 256, 256}, .solid_count = 1, .brick_count = 1}, METHOD_LEAP_1},
+        {{.size = {1024, 256, 1024}, .solid_count = 1 << 25, .brick_count = 1 << 18},
+         METHOD_LEAP_1},
+        {{.size = {1024, 256, 1024}, .solid_count = 1 << 25, .brick_count = 1 << 19},
+         METHOD_LEAP_4},
+        {{.size = {1024, 1024, 1024}, .solid_count = 1 << 22, .brick_count = 1 << 16},
+         METHOD_LEAP_16},
+        {{.size = {4096, 4096, 4096}, .solid_count = 1 << 22, .brick_count = 1 << 16},
+         METHOD_LEAP_64},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct svo_inputs inputs = {.voxels = cases[i].voxels};
+        assert_int_equal(choose_leap_method(&(struct problem){.inputs = &inputs}), cases[i].method);
+    }
 }
 
 static void bounce_rays_leave_their_faces_and_scatter(void **state) {
@@ -273,6 +321,7 @@ int main(void) {
         {"cpu", "cpu", OWN_METHOD},
         {"octree on the host", "cpu", METHOD_OCTREE},
         {"tree64 on the host", "cpu", METHOD_TREE64},
+        {"leap by 1 on the host", "cpu", METHOD_LEAP_1},
         {"leap by 4 on the host", "cpu", METHOD_LEAP_4},
         {"leap by 16 on the host", "cpu", METHOD_LEAP_16},
         {"leap by 64 on the host", "cpu", METHOD_LEAP_64},
@@ -280,6 +329,7 @@ int main(void) {
         {"persistent", "persistent", OWN_METHOD},
         {"tree64", "tree64", OWN_METHOD},
         {"leap", "leap", OWN_METHOD},
+        {"leap by 1", "leap", METHOD_LEAP_1},
         {"leap by 4", "leap", METHOD_LEAP_4},
         {"leap by 16", "leap", METHOD_LEAP_16},
         {"leap by 64", "leap", METHOD_LEAP_64},
@@ -291,7 +341,9 @@ int main(void) {
                                             .initial_state = &contenders[i]};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_solid_cube_takes_no_room),
-        cmocka_unit_test(a_ray_that_skims_a_floor_leaves_in_one_step),
+        cmocka_unit_test(a_ray_leaves_a_low_hall_in_few_steps),
+        cmocka_unit_test(equal_cells_share_their_voxel_boxes),
+        cmocka_unit_test(leap_takes_the_finest_method_that_stays_small),
         cmocka_unit_test(bounce_rays_leave_their_faces_and_scatter),
         cmocka_unit_test(bounce_rays_need_a_face_in_view),
         cmocka_unit_test(any_bits_can_be_previewed),
