@@ -19,6 +19,17 @@ HOST_DEVICE int greatest(int a, int b) {
     return a > b ? a : b;
 }
 
+// -1 for 0. Written with __clz, it would sometimes take two more instructions.
+HOST_DEVICE int highest_bit(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    int place;
+    asm("bfind.u32 %0, %1;" : "=r"(place) : "r"(bits));
+    return place;
+#else
+    return bits ? 31 - __builtin_clz(bits) : -1;
+#endif
+}
+
 // Neither may be NaN. A host compiler cannot know that, and would call fminf.
 HOST_DEVICE float lesser(float a, float b) {
 #ifdef __CUDA_ARCH__

@@ -1,4 +1,5 @@
 // The variant `cpu`: the code of `leap` or of `thread`, on every core.
+#include "kernels/rle/beam.h"
 #include "kernels/rle/remap.h"
 #include "kernels/rle/sweep.h"
 #include "kernels/rle/trace.h"
@@ -22,16 +23,24 @@ static void *prepare(const struct problem *problem, struct device *device, struc
     return state;
 }
 
+WITH_FMA static void start_beams(const struct ray_world *world, int row) {
+    for (int column = 0; column < world->beams_across; column++)
+        *beam_start_at(world, (unsigned)column, (unsigned)row) = beam_start(world, column, row);
+}
+
 WITH_FMA static void trace_row(const struct ray_world *world, int y, struct hit *row) {
     struct tally unused = {0};
+    struct trace trace;
     for (int x = 0; x < world->camera.width; x++)
-        row[x] = trace_pixel(world, x, y, true, world->horizon.repeats, &unused);
+        row[x] =
+            trace_pixel(world, x, y, true, &trace, &unused) ? trace_hit(world, &trace) : no_hit();
 }
 
 WITH_FMA static struct tally count_row(const struct ray_world *world, int y) {
     struct tally tally = {0};
+    struct trace trace;
     for (int x = 0; x < world->camera.width; x++)
-        trace_pixel(world, x, y, true, world->horizon.repeats, &tally);
+        trace_pixel(world, x, y, true, &trace, &tally);
     return tally;
 }
 
@@ -47,6 +56,9 @@ WITH_FMA static void remap_row(const struct plane_world *world, int y, int width
 }
 
 static void trace_rays(const struct ray_world *world, struct hit *hits) {
+#pragma omp parallel for schedule(dynamic)
+    for (int row = 0; row < world->beams_down; row++)
+        start_beams(world, row);
 #pragma omp parallel for schedule(dynamic)
     for (int y = 0; y < world->camera.height; y++)
         trace_row(world, y, hits + (size_t)y * (size_t)world->camera.width);

@@ -1,11 +1,17 @@
 // The variants of `rle`, fastest first.
 #include "kernels/rle/world.h"
 
+#include <math.h>
+
 NEEDS_CUDA extern const struct variant_ops rle_leap_ops, rle_walk_ops, rle_warp_ops, rle_thread_ops;
 extern const struct variant_ops rle_cpu_ops;
 
-static uint64_t pyramid_bytes(const void *params) {
-    return rle_column_estimate(params) / 3 * sizeof(struct square);
+// The pyramid covers a built-in scene's whole period.
+static uint64_t leap_bytes(const void *params) {
+    const struct camera_params *camera = &((const struct rle_params *)params)->camera;
+    uint64_t side = (uint64_t)raycast_period((int)sqrt((double)rle_column_estimate(params)));
+    uint64_t beams = (uint64_t)((camera->width / BEAM_SIDE + 1) * (camera->height / BEAM_SIDE + 1));
+    return side * side / 3 * sizeof(struct square) + beams * sizeof(float);
 }
 
 static uint64_t row_bytes(const void *params) {
@@ -15,7 +21,7 @@ static uint64_t row_bytes(const void *params) {
 // Its copy of the columns is in host memory too.
 static uint64_t cpu_bytes(const void *params) {
     return rle_workload.memory(params).input_bytes +
-           (rle_uses_rays(params) ? pyramid_bytes(params) : row_bytes(params));
+           (rle_uses_rays(params) ? leap_bytes(params) : row_bytes(params));
 }
 
 #define FOR_RAYS .supports = rle_uses_rays, .supports_when = "method is rays"
@@ -27,7 +33,7 @@ static const struct variant rows[] = {
      .summary = "rays leap through the gaps that whole squares of columns share",
      .check = CHECK_EXACT,
      FOR_RAYS,
-     .extra_bytes = pyramid_bytes,
+     .extra_bytes = leap_bytes,
      .ops = &rle_leap_ops},
     {.name = "walk",
      .backend = BACKEND_CUDA,

@@ -30,6 +30,8 @@ void *rle_prepare_walk(const struct problem *problem, struct device *device,
     world->horizon = inputs->horizon;
     for (int axis = 0; axis < 3; axis++)
         world->size[axis] = (float)inputs->voxels.size[axis];
+    for (int axis = 0; axis < 2; axis++)
+        world->wrap[axis] = (uint32_t)inputs->levels[0].period[axis] - 1;
     report_size(&inputs->levels[0], 0, metrics);
     if (upload_map(device, &inputs->levels[0], &world->map, error))
         return world;
@@ -43,12 +45,18 @@ void *rle_prepare_leap(const struct problem *problem, struct device *device,
     struct ray_world *world = rle_prepare_walk(problem, device, metrics, error);
     if (!world)
         return NULL;
-    size_t count = 0;
-    struct square *squares = pyramid_build(map, world, &count);
-    world->squares = device_upload(device, "pyramid", squares, count * sizeof *squares, error);
-    report_size(map, count * sizeof *squares, metrics);
-    free(squares);
-    if (world->squares)
+    struct pyramid pyramid = world->pyramid = pyramid_build(map);
+    size_t bytes = pyramid.count * sizeof(struct square);
+    world->pyramid.squares = device_upload(device, "pyramid", pyramid.squares, bytes, error);
+    report_size(map, bytes, metrics);
+    free(pyramid.squares);
+    world->beams_across = (world->camera.width + BEAM_SIDE - 1) / BEAM_SIDE;
+    world->beams_down = (world->camera.height + BEAM_SIDE - 1) / BEAM_SIDE;
+    size_t beams = (size_t)world->beams_across * (size_t)world->beams_down;
+    if (world->pyramid.squares)
+        world->beam_starts =
+            device_alloc(device, BUFFER_SCRATCH, "beam starts", beams * sizeof(float), error);
+    if (world->beam_starts)
         return world;
     free(world);
     return NULL;

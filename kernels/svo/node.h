@@ -17,14 +17,6 @@ HOST_DEVICE uint32_t count_bits(uint64_t bits) {
 #endif
 }
 
-HOST_DEVICE uint32_t highest_bit(uint32_t bits) {
-#ifdef __CUDA_ARCH__
-    return 31 - (uint32_t)__clz((int)bits);
-#else
-    return 31 - (uint32_t)__builtin_clz(bits);
-#endif
-}
-
 // Written in C, a test of the result would become a slower test against a shifted constant.
 HOST_DEVICE uint64_t shift_up(uint64_t bits, uint32_t count) {
 #ifdef __CUDA_ARCH__

@@ -36,7 +36,7 @@ HOST_DEVICE bool tree_walk(const struct tree *tree, int bits, struct cursor *cur
         if (!cursor_leap(cursor, aligned_box(side << shift)))
             return false;
         uint32_t changed = (from[0] ^ cell[0]) | (from[1] ^ cell[1]) | (from[2] ^ cell[2]);
-        uint32_t common_shift = highest_bit(changed) & -(uint32_t)bits;
+        uint32_t common_shift = (uint32_t)highest_bit(changed) & -(uint32_t)bits;
         if (common_shift > root_shift)
             return false;
         if (common_shift > shift)

@@ -146,7 +146,7 @@ static bool append_blocks(struct column_map *map, struct block *blocks, size_t f
     size_t end = map->block_entries;
     bool fits = true;
     for (size_t i = 0; i < count; i++) {
-        fits &= !blocks[i].overflows && end <= UINT32_MAX;
+        fits &= !blocks[i].overflows && end <= UINT32_MAX - TILE_COLUMNS;
         if (!blocks[i].entries)
             continue;
         map->tiles[first_tile + i] = (uint32_t)end;

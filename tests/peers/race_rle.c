@@ -33,11 +33,11 @@ static struct heat race_leap(const char *what, const char *settings, double goal
 int main(void) {
     if (!race_has_gpu())
         return EXIT_SUCCESS;
-    struct heat leap = race_leap("rle leap / NanoVDB, terrain", FRAME "scene=terrain", 3);
+    struct heat leap = race_leap("rle leap / NanoVDB, terrain", FRAME "scene=terrain", 5.3);
     race_at_most("rle leap, bits a surface voxel, terrain",
                  metrics_get(&leap.metrics, "bits_per_voxel"), 64);
     race_variant("rle", "walk", FRAME "scene=terrain");
-    race_leap("rle leap / NanoVDB, forest", FRAME "scene=forest", 1);
+    race_leap("rle leap / NanoVDB, forest", FRAME "scene=forest", 4.5);
 
     struct heat thread = race_variant("rle", "thread", OVER_THE_PEAKS " view_distance=40000");
     struct heat warp = race_variant("rle", "warp", OVER_THE_PEAKS " view_distance=40000");

@@ -214,6 +214,24 @@ static void rays_spring_no_trap(void **name) {
         }
 }
 
+// Rays that lie this close together follow their beam right up to a surface, or along one.
+static void thin_beams_spring_no_trap(void **name) {
+    const struct variant *variant = require_variant(*name);
+    for (int scene = TRAP_GRAVEL; scene <= TRAP_HILLS; scene++) {
+        struct stage *stage = open_stage(
+            trap_scene(scene), scene % 2 ? "repeat=false" : "repeat=true view_distance=300");
+        for (int index = 0; index < TRAP_CAMERA_COUNT; index++) {
+            struct camera camera = trap_camera(&stage->inputs.voxels, index);
+            for (int axis = 0; axis < 3; axis++) {
+                camera.right[axis] *= index % 4 < 2 ? 0 : 0x1p-5F;
+                camera.up[axis] *= index % 4 < 2 ? 0 : 0x1p-5F;
+            }
+            check_view(variant, stage, camera);
+        }
+        close_stage(stage);
+    }
+}
+
 // From high above, rays reach the world just short of the furthest view, where rounding is worst.
 static void rays_are_exact_at_the_furthest_view(void **name) {
     const struct variant *variant = require_variant(*name);
@@ -354,6 +372,8 @@ int main(void) {
         ON_VARIANT(rays_spring_no_trap, "cpu"),
         ON_VARIANT(rays_spring_no_trap, "leap"),
         ON_VARIANT(rays_spring_no_trap, "walk"),
+        ON_VARIANT(thin_beams_spring_no_trap, "cpu"),
+        ON_VARIANT(thin_beams_spring_no_trap, "leap"),
         ON_VARIANT(rays_are_exact_at_the_furthest_view, "cpu"),
         ON_VARIANT(rays_are_exact_at_the_furthest_view, "leap"),
         ON_VARIANT(rays_are_exact_at_the_furthest_view, "walk"),
