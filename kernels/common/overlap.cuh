@@ -20,7 +20,7 @@ static __device__ __forceinline__ void wait_for_kernel_before() {
 
 // For a kernel that calls wait_for_kernel_before.
 template <typename... parameters>
-static inline void enqueue_early(void (*kernel)(parameters...), dim3 blocks, unsigned threads,
+static inline void enqueue_early(void (*kernel)(parameters...), dim3 blocks, dim3 threads,
                                  size_t shared_bytes, cudaStream_t stream,
                                  const parameters &...arguments) {
     // A new card may be running code that was compiled for an old one, which does not wait.

@@ -1,4 +1,5 @@
 // The variants `walk` and `leap`: a thread for each ray, and a warp for each tile of 8 × 4 pixels.
+#include "kernels/common/overlap.cuh"
 #include "kernels/common/rays.cuh"
 #include "kernels/rle/beam.h"
 #include "kernels/rle/tally.cuh"
@@ -22,6 +23,7 @@ static __device__ __forceinline__ struct ray_world as_known(struct ray_world wor
 template <enum view VIEW>
 static __global__ void start_beams(const __grid_constant__ struct ray_world given) {
     const struct ray_world world = as_known<VIEW>(given);
+    let_next_kernel_start();
     int column = blockIdx.x * BEAMS_IN_WARP + threadIdx.x / BEAM_STRETCHES;
     int row = blockIdx.y * BEAM_WARPS + threadIdx.y;
     float start = beam_start(&world, column, row);
@@ -37,6 +39,8 @@ static __global__ void __launch_bounds__(BLOCK_WIDTH *BLOCK_HEIGHT)
     int y = blockIdx.y * BLOCK_HEIGHT + threadIdx.y;
     if (x >= world.camera.width || y >= world.camera.height)
         return;
+    if (LEAPS)
+        wait_for_kernel_before();
     struct tally tally = {};
     struct trace trace;
     int hits = trace_pixel(&world, x, y, LEAPS, &trace, &tally);
@@ -50,14 +54,18 @@ static __global__ void __launch_bounds__(BLOCK_WIDTH *BLOCK_HEIGHT)
 
 template <bool LEAPS, enum view VIEW, bool COUNTS = false>
 static void enqueue(const struct ray_world *world, void *output, void *stream) {
-    dim3 beam_grid(blocks_for(world->beams_across, BEAMS_IN_WARP),
-                   blocks_for(world->beams_down, BEAM_WARPS));
-    if (LEAPS)
-        start_beams<VIEW><<<beam_grid, dim3(32, BEAM_WARPS), 0, (cudaStream_t)stream>>>(*world);
     dim3 grid(blocks_for(world->camera.width, BLOCK_WIDTH),
               blocks_for(world->camera.height, BLOCK_HEIGHT));
-    trace_rays<LEAPS, VIEW, COUNTS>
-        <<<grid, dim3(BLOCK_WIDTH, BLOCK_HEIGHT), 0, (cudaStream_t)stream>>>(*world, output);
+    dim3 block(BLOCK_WIDTH, BLOCK_HEIGHT);
+    if (LEAPS) {
+        dim3 beam_grid(blocks_for(world->beams_across, BEAMS_IN_WARP),
+                       blocks_for(world->beams_down, BEAM_WARPS));
+        start_beams<VIEW><<<beam_grid, dim3(32, BEAM_WARPS), 0, (cudaStream_t)stream>>>(*world);
+        enqueue_early(trace_rays<LEAPS, VIEW, COUNTS>, grid, block, 0, (cudaStream_t)stream, *world,
+                      output);
+    } else {
+        trace_rays<LEAPS, VIEW, COUNTS><<<grid, block, 0, (cudaStream_t)stream>>>(*world, output);
+    }
 }
 
 template <bool LEAPS> static void launch(void *state, void *output, void *stream) {

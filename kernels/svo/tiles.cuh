@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/common/cuda.cuh"
+#include "kernels/common/rays.cuh"
 #include "kernels/svo/ray_source.h"
 
 enum { TILE_WIDTH = 8, TILE_HEIGHT = 4, BLOCK_TILES = 4, BLOCK_THREADS = 32 * BLOCK_TILES };
@@ -12,12 +13,6 @@ static const dim3 TILED_BLOCK(TILE_WIDTH, TILE_HEIGHT *BLOCK_TILES);
 static inline dim3 tiled_grid(const struct camera *camera) {
     return dim3(blocks_for(camera->width, TILED_BLOCK.x),
                 blocks_for(camera->height, TILED_BLOCK.y));
-}
-
-// Three whole words, where a struct of half-words would be held and stored piece by piece.
-static __device__ __forceinline__ uint3 hit_words(struct hit hit) {
-    return make_uint3(hit.x | (uint32_t)hit.y << 16, hit.z | (uint32_t)hit.face << 16,
-                      __float_as_uint(hit.t));
 }
 
 static __device__ __forceinline__ void store_hit(struct hit *to, struct hit hit) {
