@@ -89,9 +89,7 @@ HOST_DEVICE struct screen_vertex inside_to_screen(struct clip_point clip) {
     return snapped(clip.x * scale, clip.y * scale, clip.depth * scale);
 }
 
-// Vertices of one triangle need different tags, below 2^20.
-HOST_DEVICE struct screen_vertex to_screen(struct clip_point clip, int tag) {
-    (void)tag;
+HOST_DEVICE struct screen_vertex to_screen(struct clip_point clip) {
     if (is_inside(clip))
         return inside_to_screen(clip);
     float guard = RASTER_GUARD * clip.w;

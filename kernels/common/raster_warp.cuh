@@ -94,11 +94,11 @@ static __device__ __forceinline__ void push_if(warp_queue *queue, bool is_wanted
     queue->length += __popc(wanted);
 }
 
-// `on_screen(entry)` is an entry's triangle. Those that draw_in_warp leaves go to
-// `draw_alone(entry)` at the end, since a call inside the loop would spill its registers.
-template <typename reader, typename drawer>
+// `on_screen(entry)` is an entry's triangle, and `clip(entry)` draws one that needs clipping. What
+// draw_in_warp leaves is drawn last, since a call inside the loop would spill its registers.
+template <typename reader, typename clipper>
 static __device__ __forceinline__ void draw_queue(const raster_target *target, warp_queue queue,
-                                                  reader on_screen, drawer draw_alone) {
+                                                  reader on_screen, clipper clip) {
     warp_queue left = {queue.entries, 0};
     int lane = threadIdx.x % 32;
     __syncwarp();
@@ -113,7 +113,13 @@ static __device__ __forceinline__ void draw_queue(const raster_target *target, w
         }
     }
     __syncwarp();
-    for (int place = lane; place < left.length; place += 32)
-        draw_alone(left.entries[place]);
+#pragma unroll 1
+    for (int place = lane; place < left.length; place += 32) {
+        screen_triangle triangle = on_screen(left.entries[place]);
+        if (!needs_clipping(&triangle))
+            draw_large(target, triangle);
+        else if (!outside_one_plane(&triangle))
+            clip(left.entries[place]);
+    }
     __syncwarp();
 }

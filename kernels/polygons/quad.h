@@ -86,7 +86,7 @@ HOST_DEVICE void draw_half(const struct raster_target *target, const struct view
     struct clip_point a = quad.corners[0], b = quad.corners[1], c = quad.corners[2];
     if (is_second)
         b = c, c = quad.corners[3];
-    struct screen_triangle triangle = {to_screen(a, 0), to_screen(b, 1), to_screen(c, 2), id};
+    struct screen_triangle triangle = {to_screen(a), to_screen(b), to_screen(c), id};
     if (!needs_clipping(&triangle))
         draw_triangle(target, &triangle);
     else if (!outside_one_plane(&triangle))

@@ -92,7 +92,7 @@ static __device__ void project_points(const device_surface &surface, const batch
         piece_source source = {&surface.map, surface.patches + piece / 2};
         domain_point point = in_patch(batch.points[vertex - nth * count], piece % 2);
         if (is_drawn(surface, piece))
-            keep_vertex(kept, vertex, to_screen(lone_clip_point(view, &source, axes, point), 0));
+            keep_vertex(kept, vertex, to_screen(lone_clip_point(view, &source, axes, point)));
         else
             kept.points[vertex] = {};
     }
@@ -116,17 +116,13 @@ static __device__ void sift_list(const batching &batch, const screen_point *poin
         push_if(queue, survives(*list), nth);
 }
 
-static __device__ __noinline__ void
-draw_alone(const device_surface &surface, const raster_target *target, screen_triangle triangle) {
-    if (!needs_clipping(&triangle))
-        return draw_triangle(target, &triangle);
-    if (outside_one_plane(&triangle))
-        return;
-    uint32_t piece = triangle.id / IDS_PER_PIECE;
+static __device__ __noinline__ void clip_by_id(const device_surface &surface,
+                                               const raster_target *target, uint32_t id) {
+    uint32_t piece = id / IDS_PER_PIECE;
     piece_plan plan = surface.largest;
     plan.turned = plan.sides == 3 && piece % 2;
     clip_and_draw(target, {&surface.map, patch_of(&surface.rules, surface.patches, piece), &plan},
-                  corners_of(&plan, triangle.id % IDS_PER_PIECE), triangle.id);
+                  corners_of(&plan, id % IDS_PER_PIECE), id);
 }
 
 template <int axes, bool quad>
@@ -161,7 +157,7 @@ static __global__ void __launch_bounds__(THREADS, BLOCKS_PER_PROCESSOR)
                            (first_piece + listed.piece) * IDS_PER_PIECE + number);
     };
     draw_queue(&target, queue, on_screen,
-               [&](int nth) { draw_alone(surface, &target, on_screen(nth)); });
+               [&](int nth) { clip_by_id(surface, &target, on_screen(nth).id); });
 }
 
 static int shared_bytes(const device_surface *surface, const batching *batch) {

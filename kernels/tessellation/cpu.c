@@ -26,7 +26,7 @@ static void project_piece(const struct raster_view *view, const struct piece_sou
     int vertex = 0;
     for (; vertex < lone_vertices(plan); vertex++)
         keep_vertex(kept, vertex,
-                    to_screen(lone_clip_point(view, piece, axes, point_of(plan, vertex)), 0));
+                    to_screen(lone_clip_point(view, piece, axes, point_of(plan, vertex))));
     struct column columns[LEVEL_MAX];
     for (int i = 0; i < plan->columns; i++)
         columns[i] = grid_column(piece, i);
@@ -34,14 +34,20 @@ static void project_piece(const struct raster_view *view, const struct piece_sou
         struct row row = grid_row(piece, j);
         for (int i = 0; i < plan->columns; i++)
             keep_vertex(kept, vertex++,
-                        to_screen(clip_point_at(view, piece->map, axes, &columns[i], &row), 0));
+                        to_screen(clip_point_at(view, piece->map, axes, &columns[i], &row)));
     }
 }
 
 static void draw_if_covering(const struct raster_target *target, const struct piece_source *piece,
                              struct screen_vertices kept, struct corners corners, int number) {
-    if (may_cover(kept.points[corners.a], kept.points[corners.b], kept.points[corners.c]))
-        draw_corners(target, piece, kept, corners, number);
+    if (!may_cover(kept.points[corners.a], kept.points[corners.b], kept.points[corners.c]))
+        return;
+    struct screen_triangle triangle =
+        triangle_of(kept, corners, piece->first_id + (uint32_t)number);
+    if (!needs_clipping(&triangle))
+        draw_triangle(target, &triangle);
+    else if (!outside_one_plane(&triangle))
+        clip_and_draw(target, *piece, corners, triangle.id);
 }
 
 WITH_FMA static void draw_piece(const struct raster_target *target, struct piece_source piece) {

@@ -2,7 +2,8 @@
 // pixel centres: four logic operations dismiss them, and the rest are packed into full warps.
 #include "kernels/tessellation/draw.cuh"
 
-enum { QUEUE_LENGTH = 192 };
+// A queue's entry for a triangle along the border is this plus its number.
+enum { QUEUE_LENGTH = 192, ON_BORDER = 1 << 15 };
 
 static __global__ void __launch_bounds__(BEGIN_THREADS)
     begin_pieces(const __grid_constant__ device_surface surface,
@@ -24,19 +25,37 @@ struct numbered_corners {
     int number;
 };
 
-// The whole warp calls it. `read` turns an entry of the queue into a triangle.
+// The whole warp calls it. A lane has at most 3 of these triangles, so they fit an empty queue.
+static __device__ void sift_border(const piece_plan *plan, const screen_point *points,
+                                   warp_queue *queue) {
+    for (int first = 32 * warp_in_block(); first < plan->border_triangles; first += blockDim.x) {
+        int number = first + threadIdx.x % 32;
+        corners corners = border_corners(plan, min(number, plan->border_triangles - 1));
+        bool survives = may_cover(points[corners.a], points[corners.b], points[corners.c]);
+        push_if(queue, survives & is_in_slice() & (number < plan->border_triangles),
+                ON_BORDER + number);
+    }
+}
+
+// The whole warp calls it, and it empties the queue. `read_inner` explains the other entries.
 template <typename reader>
 static __device__ __forceinline__ void draw_entries(const raster_target *target,
                                                     const piece_source *piece, screen_vertices kept,
-                                                    warp_queue queue, reader read) {
+                                                    warp_queue *queue, reader read_inner) {
+    auto read = [&](int entry) -> numbered_corners {
+        if (entry < ON_BORDER)
+            return read_inner(entry);
+        return {border_corners(piece->plan, entry - ON_BORDER), entry - ON_BORDER};
+    };
     auto on_screen = [&](int entry) {
         numbered_corners triangle = read(entry);
         return triangle_of(kept, triangle.corners, piece->first_id + triangle.number);
     };
-    draw_queue(target, queue, on_screen, [&](int entry) {
+    draw_queue(target, *queue, on_screen, [&](int entry) {
         numbered_corners triangle = read(entry);
-        draw_corners(target, piece, kept, triangle.corners, triangle.number);
+        clip_and_draw(target, *piece, triangle.corners, piece->first_id + triangle.number);
     });
+    queue->length = 0;
 }
 
 // It has at most 16 rows of the inner grid.
@@ -72,30 +91,30 @@ static __device__ unsigned sift_band(const piece_plan *plan, band band,
 // The whole warp calls it. A queue entry is column << 7 | row << 1 | half.
 static __device__ void draw_survivors(const raster_target *target, const piece_source *piece,
                                       screen_vertices kept, band band, unsigned survivors,
-                                      uint16_t *room) {
+                                      warp_queue queue) {
     const piece_plan *plan = piece->plan;
     int columns = plan->columns, first_vertex = plan->border_vertices;
     int first_triangle = plan->border_triangles;
-    while (__any_sync(~0U, survivors)) {
-        int slot = warp_sum_before(__popc(survivors));
-        warp_queue queue = {room,
-                            min(__shfl_sync(~0U, slot + __popc(survivors), 31), QUEUE_LENGTH)};
+    do {
+        int slot = queue.length + warp_sum_before(__popc(survivors));
+        queue.length = min(__shfl_sync(~0U, slot + __popc(survivors), 31), QUEUE_LENGTH);
         for (; survivors && slot < QUEUE_LENGTH; slot++) {
             int bit = 31 - __clz(survivors);
             survivors ^= 1U << bit;
-            room[slot] = (band.column << 7) + 2 * band.first_row + bit;
+            queue.entries[slot] = (band.column << 7) + 2 * band.first_row + bit;
         }
-        draw_entries(target, piece, kept, queue, [&](int entry) -> numbered_corners {
+        draw_entries(target, piece, kept, &queue, [&](int entry) -> numbered_corners {
             int row = entry >> 1 & 63, half = entry & 1, offset = row * columns + (entry >> 7);
             return {cell_corners(first_vertex + offset, columns, half),
                     first_triangle + 2 * (offset - row) + half};
         });
-    }
+    } while (__any_sync(~0U, survivors));
 }
 
 // On the triangle domain a warp takes whole rings, so that what a ring shares is found once.
 static __device__ int first_ring_of_warp(const piece_plan *plan) {
-    return inner_segments(plan, 0) - 2 * warp_in_block();
+    int ring = inner_segments(plan, 0) - 2 * warp_in_block();
+    return plan->vertex_count > plan->border_vertices ? ring : -1;
 }
 
 template <int axes>
@@ -108,20 +127,18 @@ static __device__ void project_rings(const raster_view *view, const piece_source
         int first = plan->vertex_count - vertices_within(ring);
         for (int along = threadIdx.x % 32; along < max(3 * ring, 1); along += 32) {
             domain_point point = in_patch(ring_point(cut, {ring, along}), turned);
-            keep_vertex(kept, first + along,
-                        to_screen(lone_clip_point(view, piece, axes, point), 0));
+            keep_vertex(kept, first + along, to_screen(lone_clip_point(view, piece, axes, point)));
         }
     }
 }
 
 // The whole warp calls it. A queue entry is a ring's segments << 9 | the triangle's number in it.
 static __device__ void draw_rings(const raster_target *target, const piece_source *piece,
-                                  screen_vertices kept, uint16_t *room) {
+                                  screen_vertices kept, warp_queue queue) {
     const piece_plan *plan = piece->plan;
     int lane = threadIdx.x % 32, vertex_count = plan->vertex_count;
     int ring = first_ring_of_warp(plan), done = 0;
-    while (ring > 0) {
-        warp_queue queue = {room};
+    do {
         while (ring > 0 && queue.length <= QUEUE_LENGTH - 32) {
             int count = triangles_within(ring) - triangles_within(ring - 2);
             for (; done < count && queue.length <= QUEUE_LENGTH - 32; done += 32) {
@@ -134,29 +151,12 @@ static __device__ void draw_rings(const raster_target *target, const piece_sourc
             if (done >= count)
                 ring -= blockDim.x / 16, done = 0;
         }
-        draw_entries(target, piece, kept, queue, [&](int entry) -> numbered_corners {
+        draw_entries(target, piece, kept, &queue, [&](int entry) -> numbered_corners {
             ring_place place = {entry >> 9, entry & 511};
             return {ring_corners(vertex_count, place),
                     plan->triangle_count - triangles_within(place.segments) + place.along};
         });
-    }
-}
-
-// The whole warp calls it. A queue entry is a triangle's number, and a lane has at most 3.
-static __device__ void draw_border(const raster_target *target, const piece_source *piece,
-                                   screen_vertices kept, uint16_t *room) {
-    const piece_plan *plan = piece->plan;
-    warp_queue queue = {room};
-    for (int first = 32 * warp_in_block(); first < plan->border_triangles; first += blockDim.x) {
-        int number = first + threadIdx.x % 32;
-        corners corners = border_corners(plan, min(number, plan->border_triangles - 1));
-        bool survives =
-            may_cover(kept.points[corners.a], kept.points[corners.b], kept.points[corners.c]);
-        push_if(&queue, survives & is_in_slice() & (number < plan->border_triangles), number);
-    }
-    draw_entries(target, piece, kept, queue, [&](int number) -> numbered_corners {
-        return {border_corners(plan, number), number};
-    });
+    } while (ring > 0);
 }
 
 template <int axes, bool quad>
@@ -177,31 +177,29 @@ static __global__ void __launch_bounds__(PIECE_THREADS_MAX, BLOCKS_PER_PROCESSOR
     if (threadIdx.x == 0 && blockIdx.y == 0)
         atomicAdd(triangle_total(&target), (unsigned long long)plan.triangle_count);
 
-    bool has_rings = !quad && plan.vertex_count > plan.border_vertices;
-
     if (quad && threadIdx.x < plan.rows)
         lines[threadIdx.x] = line_of(&surface.map, grid_row(&piece, threadIdx.x));
     for (int vertex = threadIdx.x; vertex < plan.border_vertices; vertex += blockDim.x) {
         domain_point point = in_patch(border_point(&plan, vertex), plan.turned);
-        keep_vertex(kept, vertex, to_screen(lone_clip_point(&target.view, &piece, axes, point), 0));
+        keep_vertex(kept, vertex, to_screen(lone_clip_point(&target.view, &piece, axes, point)));
     }
     __syncthreads();
     band band = {};
-    if (quad && plan.columns) {
+    if (quad && plan.columns)
         band = band_of_thread(&plan);
+    if (!quad)
+        project_rings<axes>(&target.view, &piece, kept);
+    else if (band.first_row < band.end_row)
         project_band<axes>(&target.view, &surface.map, grid_column(&piece, band.column), lines,
                            band, {kept, plan.border_vertices + band.column, plan.columns});
-    } else if (has_rings) {
-        project_rings<axes>(&target.view, &piece, kept);
-    }
     __syncthreads();
 
-    uint16_t *queue = queues[warp_in_block()];
-    if (has_rings)
-        draw_rings(&target, &piece, kept, queue);
-    else if (quad)
+    warp_queue queue = {queues[warp_in_block()]};
+    sift_border(&plan, points, &queue);
+    if (quad)
         draw_survivors(&target, &piece, kept, band, sift_band(&plan, band, points), queue);
-    draw_border(&target, &piece, kept, queue);
+    else
+        draw_rings(&target, &piece, kept, queue);
 }
 
 static int shared_bytes(const device_surface *surface) {

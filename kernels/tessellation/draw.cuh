@@ -89,7 +89,7 @@ static __device__ void project_band(const raster_view *view, const displacement_
 #pragma unroll 1
     for (; j < band.end_row; j++)
         keep_vertex(to.kept, to.top + j * to.stride,
-                    to_screen(point_on_line<axes>(view, *map, column, lines[j]), 0));
+                    to_screen(point_on_line<axes>(view, *map, column, lines[j])));
 }
 
 // The instance of a kernel<axes, quad> for a surface.

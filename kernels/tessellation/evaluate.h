@@ -208,13 +208,3 @@ HOST_DEVICE struct screen_triangle triangle_of(struct screen_vertices kept, stru
                                        id};
     return triangle;
 }
-
-HOST_DEVICE void draw_corners(const struct raster_target *target, const struct piece_source *piece,
-                              struct screen_vertices kept, struct corners corners, int number) {
-    struct screen_triangle triangle =
-        triangle_of(kept, corners, piece->first_id + (uint32_t)number);
-    if (!needs_clipping(&triangle))
-        draw_triangle(target, &triangle);
-    else if (!outside_one_plane(&triangle))
-        clip_and_draw(target, *piece, corners, triangle.id);
-}

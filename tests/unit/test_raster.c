@@ -179,8 +179,8 @@ static void draw_as_kernels_do(struct frame *frame, const struct raster_view *vi
     struct clip_point clips[3];
     for (int i = 0; i < 3; i++)
         clips[i] = to_clip(view, triangle.corners[i]);
-    struct screen_triangle shape = {to_screen(clips[0], 0), to_screen(clips[1], 1),
-                                    to_screen(clips[2], 2), id};
+    struct screen_triangle shape = {to_screen(clips[0]), to_screen(clips[1]), to_screen(clips[2]),
+                                    id};
     if (may_cover(shape.a.at, shape.b.at, shape.c.at) && !outside_one_plane(&shape)) {
         if (needs_clipping(&shape))
             draw_clipped(&target, clips, id);
