@@ -1,4 +1,4 @@
-// Exclusive prefix sums, across a warp and across an array in device memory.
+// Exclusive prefix sums, across a warp and across an array in device memory, and a warp's union.
 #pragma once
 
 #include "kernels/common/cuda.cuh"
@@ -12,6 +12,17 @@ template <typename number> static __device__ __forceinline__ number warp_sum_bef
             sum += lower;
     }
     return sum - value;
+}
+
+// The whole warp calls it.
+static __device__ __forceinline__ uint32_t or_of_lanes(uint32_t bits) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_or_sync(~0U, bits);
+#else
+    for (int reach = 1; reach < 32; reach *= 2)
+        bits |= __shfl_xor_sync(~0U, bits, reach);
+    return bits;
+#endif
 }
 
 // Two counts of 32 bits can share a value, and be summed together.

@@ -7,6 +7,17 @@ static bool share_a_brick(struct primitive one, struct primitive other) {
             (one.voxel[2] ^ other.voxel[2])) < BRICK_SIDE;
 }
 
+static struct packed_primitive pack(const struct block *block, struct primitive primitive) {
+    bool is_high = primitive.face & 1;
+    return (struct packed_primitive){
+        (primitive.voxel[0] + (primitive.face == FACE_X_HIGH) - block->low[0]) & 15,
+        (primitive.voxel[1] + (primitive.face == FACE_Y_HIGH) - block->low[1]) & 15,
+        (primitive.voxel[2] + (primitive.face == FACE_Z_HIGH) - block->low[2]) & 15,
+        is_high ? primitive.high : primitive.wide,
+        is_high ? primitive.wide : primitive.high,
+        primitive.face};
+}
+
 // Packs the primitives from `first` to the end of its brick.
 static struct block pack_block(const struct surface_mesh *mesh, size_t first,
                                struct packed_primitive *packed) {
@@ -26,12 +37,7 @@ static struct block pack_block(const struct surface_mesh *mesh, size_t first,
     for (int face = 1; face <= FACE_SPLAT; face++)
         block.ends[face] += block.ends[face - 1];
     for (size_t i = 0; i < count; i++)
-        packed[first + i] = (struct packed_primitive){(own[i].voxel[0] - block.low[0]) & 7,
-                                                      (own[i].voxel[1] - block.low[1]) & 7,
-                                                      (own[i].voxel[2] - block.low[2]) & 7,
-                                                      own[i].face,
-                                                      own[i].wide,
-                                                      own[i].high};
+        packed[first + i] = pack(&block, own[i]);
     return block;
 }
 

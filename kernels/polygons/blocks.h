@@ -18,8 +18,9 @@ struct __attribute__((aligned(16))) block {
 };
 
 struct __attribute__((aligned(4))) packed_primitive {
-    uint32_t x : 3, y : 3, z : 3; // from its block's `low`
-    uint32_t face : 3, wide : 6, high : 6;
+    uint32_t x : 4, y : 4, z : 4;    // of its first corner, from its block's `low`
+    uint32_t second : 6, fourth : 6; // how far those corners are from the first
+    uint32_t : 5, face : 3;
 };
 
 struct block_mesh {
@@ -70,12 +71,14 @@ HOST_DEVICE uint32_t position_of(const struct block *block, const struct front *
 }
 
 HOST_DEVICE struct primitive unpack(const struct block *block, struct packed_primitive packed) {
-    struct primitive primitive = {{(uint16_t)(block->low[0] + packed.x),
-                                   (uint16_t)(block->low[1] + packed.y),
-                                   (uint16_t)(block->low[2] + packed.z)},
-                                  (uint16_t)packed.face,
-                                  (uint16_t)packed.wide,
-                                  (uint16_t)packed.high};
+    bool is_high = packed.face & 1;
+    struct primitive primitive = {
+        {(uint16_t)(block->low[0] + packed.x - (packed.face == FACE_X_HIGH)),
+         (uint16_t)(block->low[1] + packed.y - (packed.face == FACE_Y_HIGH)),
+         (uint16_t)(block->low[2] + packed.z - (packed.face == FACE_Z_HIGH))},
+        (uint16_t)packed.face,
+        (uint16_t)(is_high ? packed.fourth : packed.second),
+        (uint16_t)(is_high ? packed.second : packed.fourth)};
     return primitive;
 }
 
@@ -104,11 +107,19 @@ HOST_DEVICE bool find_footprint(const struct block_mesh *mesh, const struct rast
     const float splat_reach = mesh->has_splats ? mesh->viewer.splat_reach : 0;
     struct clip_point low = {INFINITY, INFINITY, INFINITY, INFINITY};
     struct clip_point high = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    const float width = (float)(view->width * RASTER_SUBPIXELS);
+    const float height = (float)(view->height * RASTER_SUBPIXELS);
+    // How far the box comes inside the planes through the screen's left, top, right and bottom.
+    // These dismiss a block beside the eye, whose x / w and y / w have no bounds.
+    float inward[4] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
     for (int corner = 0; corner < 8; corner++) {
         float point[3];
         for (int axis = 0; axis < 3; axis++)
             point[axis] = corner >> axis & 1 ? block.high[axis] : block.low[axis];
         struct clip_point at = to_clip(view, point);
+        inward[0] = greater(inward[0], at.x), inward[1] = greater(inward[1], at.y);
+        inward[2] = greater(inward[2], fmaf(width, at.w, -at.x));
+        inward[3] = greater(inward[3], fmaf(height, at.w, -at.y));
         float scale = reciprocal_of(greater(at.w, 0x1p-20F));
         low.x = lesser(low.x, (at.x - splat_reach) * scale);
         low.y = lesser(low.y, (at.y - splat_reach) * scale);
@@ -117,7 +128,10 @@ HOST_DEVICE bool find_footprint(const struct block_mesh *mesh, const struct rast
         low.depth = lesser(low.depth, at.depth), high.depth = greater(high.depth, at.depth);
         low.w = lesser(low.w, at.w), high.w = greater(high.w, at.w);
     }
-    if (low.depth > high.w || front_of(&mesh->viewer, &block).count == 0)
+    float rounding = greater(mesh->rounding[CLIP_X], mesh->rounding[CLIP_Y]);
+    float margin = splat_reach + 4 * (rounding + greater(width, height) * mesh->rounding[CLIP_W]);
+    if (lesser(lesser(inward[0], inward[1]), lesser(inward[2], inward[3])) < -margin ||
+        low.depth > high.w || front_of(&mesh->viewer, &block).count == 0)
         return false;
     struct footprint anywhere = {0, 0, (uint16_t)view->width, (uint16_t)view->height, INFINITY};
     *footprint = anywhere;
@@ -125,7 +139,6 @@ HOST_DEVICE bool find_footprint(const struct block_mesh *mesh, const struct rast
         return true;
 
     float farthest = greater(greater(-low.x, high.x), greater(-low.y, high.y));
-    float rounding = greater(mesh->rounding[CLIP_X], mesh->rounding[CLIP_Y]);
     float slack =
         3 * (rounding + farthest * mesh->rounding[CLIP_W]) / low.w + farthest * 0x1p-20F + 2;
     footprint->left = pixel_from(low.x - slack, view->width);
@@ -139,7 +152,7 @@ HOST_DEVICE bool find_footprint(const struct block_mesh *mesh, const struct rast
 }
 
 HOST_DEVICE bool may_need_clipping(const struct footprint *footprint) {
-    return footprint->depth == INFINITY;
+    return footprint->depth >= 1;
 }
 
 // Other threads are drawing meanwhile, but a pixel only ever comes nearer.

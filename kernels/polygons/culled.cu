@@ -1,33 +1,57 @@
 // One kernel cuts the footprint of each block in sight into patches, and sorts those into shells.
-// The next gives each patch to a warp, nearest first, which drops it if it is hidden by then.
+// In the next, warps take the patches, nearest first, and draw those that are not hidden by then.
+#include "kernels/common/overlap.cuh"
 #include "kernels/common/raster.cuh"
-#include "kernels/common/scan.cuh"
-#include "kernels/polygons/blocks.h"
+#include "kernels/polygons/batch.cuh"
 
-enum { SORT_THREADS = 256, SORT_GRID_MIN = 1024, DRAW_THREADS = 256, GROUPS_PER_PROCESSOR = 3 };
-// A block with more is drawn as plain triangles, as is one that needs clipping or finds no room.
-enum { BLOCK_PATCHES_MAX = 2048 };
+enum { SORT_THREADS = 256, SORT_GRID_MIN = 1024 };
+// One group fills a multiprocessor, as far as its shared memory allows, since more warps share
+// their work more evenly. Its last warp draws the loose blocks.
+enum { DRAW_THREADS_MAX = 1024, STAGED_PATCHES = 768 };
+// A block with more is loose, as is one that needs clipping or finds no room. Several warps draw
+// it as plain triangles.
+enum { BLOCK_PATCHES_MAX = 2048, LOOSE_WARPS = 8 };
 
 struct __attribute__((aligned(16))) sighting {
     struct footprint footprint;
     uint32_t first_patch; // in its shell
 };
 
-// A shell has room for one patch of every block, and for `spare_patches` more.
-struct shell_counts {
-    uint32_t patches[SHELL_COUNT];
-    unsigned long long spares[SHELL_COUNT]; // asked for, which may be more than there are
+// A shell has room for one patch of every block, and for `spare_patches` more. Atomics on one
+// cache line take turns, so each shell has its own.
+struct __attribute__((aligned(128))) shell_count {
+    uint32_t patches;
+    unsigned long long spares; // asked for, which may be more than there are
 };
 
-struct culled_job {
-    raster_target target;
-    block_mesh mesh;
+struct shell_counts {
+    shell_count shells[SHELL_COUNT];
+    uint32_t loose;
+};
+
+struct culled_job : canvas {
     sighting *sightings;
     uint32_t *shells; // [SHELL_COUNT][shell_capacity]: each patch's block
+    uint32_t *loose_blocks;
     shell_counts *counts;
     uint32_t spare_patches, shell_capacity;
-    int patch_bits; // a patch's side is 2 to this power
-    int processors;
+    int patch_bits; // a patch's side is at most 2 to this power
+    void (*draw)(culled_job);
+    unsigned groups, group_threads, group_bytes;
+};
+
+// A warp that finds a patch open draws its first batch, and offers the others to the group. That
+// shortens the time from a patch's test to its last pixel, in which it hides nothing.
+enum { OFFERED_BATCH = 1 << 16 };
+
+// The batch_records of each warp follow it.
+struct group_memory {
+    patch patches[STAGED_PATCHES];
+    face_axes faces[FACE_SPLAT];
+    unsigned shell_starts[SHELL_COUNT + 1];
+    // A word for each lane lets a whole warp do one atomic, with no branch.
+    int taken[32];  // the first counts
+    int offers[32]; // of each warp: a patch, plus OFFERED_BATCH for each batch that is left
 };
 
 static __device__ unsigned patches_across(const culled_job &job, unsigned pixels) {
@@ -35,7 +59,7 @@ static __device__ unsigned patches_across(const culled_job &job, unsigned pixels
 }
 
 static __device__ bool reserve_spares(const culled_job &job, int shell, unsigned long long count) {
-    return atomicAdd(&job.counts->spares[shell], count) + count <= job.spare_patches;
+    return atomicAdd(&job.counts->shells[shell].spares, count) + count <= job.spare_patches;
 }
 
 static __device__ void enlist_block(const culled_job &job, uint32_t number, footprint footprint) {
@@ -43,15 +67,16 @@ static __device__ void enlist_block(const culled_job &job, uint32_t number, foot
     unsigned patches = patches_across(job, footprint.right - footprint.left) *
                        patches_across(job, footprint.bottom - footprint.top);
     if (may_need_clipping(&footprint) || patches > BLOCK_PATCHES_MAX ||
-        (patches > 1 && !reserve_spares(job, shell, patches - 1)))
-        patches = 1, footprint.depth = INFINITY;
-
+        (patches > 1 && !reserve_spares(job, shell, patches - 1))) {
+        job.loose_blocks[atomicAdd(&job.counts->loose, 1)] = number;
+        return;
+    }
     // Lanes with as many patches for the same shell share an atomic.
     unsigned lane = threadIdx.x % 32;
     unsigned alike = __match_any_sync(__activemask(), patches * SHELL_COUNT + shell);
     unsigned leader = __ffs(alike) - 1;
     unsigned first =
-        lane == leader ? atomicAdd(&job.counts->patches[shell], patches * __popc(alike)) : 0;
+        lane == leader ? atomicAdd(&job.counts->shells[shell].patches, patches * __popc(alike)) : 0;
     first = __shfl_sync(alike, first, leader) + patches * __popc(alike & ~(~0U << lane));
     job.sightings[number] = {footprint, first};
     uint32_t *places = job.shells + (size_t)shell * job.shell_capacity + first;
@@ -62,6 +87,7 @@ static __device__ void enlist_block(const culled_job &job, uint32_t number, foot
 // It clears the frame too, which hides its own waits.
 static __global__ void __launch_bounds__(SORT_THREADS)
     sort_blocks(const __grid_constant__ culled_job job) {
+    let_next_kernel_start();
     unsigned thread = blockIdx.x * SORT_THREADS + threadIdx.x;
     footprint footprint;
     if (thread < job.mesh.block_count &&
@@ -70,152 +96,168 @@ static __global__ void __launch_bounds__(SORT_THREADS)
     raster_clear(&job.target, thread, gridDim.x * SORT_THREADS);
 }
 
-// The whole warp calls each of the functions below.
-
-static __device__ pixel_box patch_of(const culled_job &job, footprint footprint, int nth) {
-    int side = 1 << job.patch_bits;
-    int across = patches_across(job, footprint.right - footprint.left);
-    int row = (int)((nth + 0.5F) * reciprocal_of((float)across));
-    int left = footprint.left + (nth - row * across) * side, top = footprint.top + row * side;
-    return {left, top, min(left + side, footprint.right), min(top + side, footprint.bottom)};
+// Narrows a span of pixels to the nth of its nearly equal parts.
+static __device__ void cut_span(uint16_t *start, uint16_t *end, unsigned nth, unsigned parts) {
+    unsigned length = (*end - *start + parts - 1) / parts;
+    *start += nth * length;
+    *end = min(*start + length, *end);
 }
 
-static __device__ bool is_hidden(const raster_target *target, pixel_box patch, float depth) {
-    enum { WIDE = 16, HIGH = 2, LOADS = 8 };
-    int lane = threadIdx.x % 32, width = target->view.width;
-#pragma unroll 1
-    for (int top = patch.top; top < patch.bottom; top += HIGH * LOADS)
-#pragma unroll 1
-        for (int left = patch.left; left < patch.right; left += WIDE) {
-            int column = min(left + lane % WIDE, patch.right - 1);
-            int first = (top + lane / WIDE) * width + column;
-            int last = (patch.bottom - 1) * width + column;
-            float farthest = INFINITY;
-#pragma unroll
-            for (int i = 0; i < LOADS; i++)
-                farthest = fminf(
-                    farthest, depth_so_far(target->pixels + min(first + HIGH * i * width, last)));
-            if (__any_sync(~0U, farthest <= depth))
-                return false;
-        }
-    return true;
-}
-
-static __device__ pixel_box overlap(pixel_box one, pixel_box other) {
-    return {max(one.left, other.left), max(one.top, other.top), min(one.right, other.right),
-            min(one.bottom, other.bottom)};
-}
-
-// Draws one lane's quad, 32 of its pixels at a time.
-static __device__ void draw_together(const raster_target *target, const screen_quad &own, int owner,
-                                     bool is_whole, pixel_box patch) {
-    screen_quad quad;
-    screen_vertex *v = quad.corners;
-    for (int i = 0; i < 4; i++)
-        v[i] = {{__shfl_sync(~0U, own.corners[i].at.x, owner),
-                 __shfl_sync(~0U, own.corners[i].at.y, owner)},
-                __shfl_sync(~0U, own.corners[i].depth, owner)};
-    quad.id = __shfl_sync(~0U, own.id, owner);
-    pixel_box box = overlap(box_of_quad(&quad), patch);
-    int width = box.right - box.left, count = pixels_in(box);
-    float per_width = reciprocal_of((float)width);
-#pragma unroll 1
-    for (int nth = threadIdx.x % 32; nth < count; nth += 32) {
-        int down = (int)((nth + 0.5F) * per_width);
-        int column = box.left + nth - down * width, row = box.top + down;
-        if (is_whole) {
-            draw_quad_pixel(target, &quad, column, row);
-        } else {
-            screen_triangle first = {v[0], v[1], v[2], quad.id},
-                            second = {v[0], v[2], v[3], quad.id};
-            draw_pixel(target, &first, column, row, false);
-            draw_pixel(target, &second, column, row, false);
-        }
-    }
-}
-
-template <bool has_splats>
-static __device__ void draw_within(const culled_job &job, pixel_box patch, primitive primitive,
-                                   uint32_t id, bool is_wanted) {
-    const raster_view *view = &job.target.view;
-    screen_quad quad =
-        quad_to_screen(has_splats ? corners_of_splat(view, job.mesh.viewer.splat_reach, primitive)
-                                  : corners_of_quad(view, primitive),
-                       id);
-    pixel_box whole = box_of_quad(&quad), box = overlap(whole, patch);
-    is_wanted &= has_splats || is_turned_to(&job.mesh.viewer, primitive);
-    int pixels = is_wanted ? pixels_in(box) : 0;
-    unsigned awkward = __ballot_sync(~0U, pixels && !is_simple(&quad, whole));
-    pixels = awkward >> threadIdx.x % 32 & 1 ? 0 : pixels;
-    // A lane draws its own quad, unless that would keep most of the others waiting.
-    enum { OWN_PIXELS_MIN = 16, SHARED_QUADS_MAX = 8 };
-    int limit = OWN_PIXELS_MIN;
-    while (__popc(__ballot_sync(~0U, pixels > limit)) > SHARED_QUADS_MAX)
-        limit *= 2;
-    for (unsigned left = awkward | __ballot_sync(~0U, pixels > limit); left; left &= left - 1) {
-        int owner = __ffs(left) - 1;
-        draw_together(&job.target, quad, owner, !(awkward >> owner & 1), patch);
-    }
-    if (pixels && pixels <= limit)
-        draw_quad_box(&job.target, &quad, box);
-}
-
-static __device__ __noinline__ void draw_as_triangles(const culled_job &job, uint32_t number) {
-    const block block = job.mesh.blocks[number];
-    front front = front_of(&job.mesh.viewer, &block);
-    for (int triangle = threadIdx.x % 32; triangle < 2 * front.count; triangle += 32) {
-        uint32_t position = position_of(&block, &front, triangle / 2);
-        draw_half(&job.target, &job.mesh.viewer, unpack(&block, job.mesh.primitives[position]),
-                  position + 1, triangle % 2);
-    }
-}
-
-template <bool has_splats>
-static __device__ void draw_patch(const culled_job &job, int shell, unsigned place) {
+static __device__ patch patch_at(const culled_job &job, const unsigned *shell_starts,
+                                 unsigned nth) {
+    int shell = 0;
+    for (int step = SHELL_COUNT / 2; step; step /= 2)
+        shell += shell_starts[shell + step] <= nth ? step : 0;
+    unsigned place = nth - shell_starts[shell];
     uint32_t number = job.shells[(size_t)shell * job.shell_capacity + place];
     const sighting sighting = job.sightings[number];
-    if (may_need_clipping(&sighting.footprint))
-        return draw_as_triangles(job, number);
-    pixel_box patch = patch_of(job, sighting.footprint, place - sighting.first_patch);
-    if (is_hidden(&job.target, patch, sighting.footprint.depth))
-        return;
     const block block = job.mesh.blocks[number];
-    front front = front_of(&job.mesh.viewer, &block);
-    for (int first = 0; first < front.count; first += 32) {
-        int nth = first + threadIdx.x % 32;
-        uint32_t position = position_of(&block, &front, min(nth, front.count - 1));
-        draw_within<has_splats>(job, patch, unpack(&block, job.mesh.primitives[position]),
-                                position + 1, nth < front.count);
+    const front front = front_of(&job.mesh.viewer, &block);
+    patch patch = {sighting.footprint, number, {}, block.first, {}, front.count};
+    for (int axis = 0, skipped = 0; axis < 3; skipped += front.gap_lengths[axis++]) {
+        patch.low[axis] = block.low[axis];
+        patch.gaps[axis] = (front.gap_starts[axis] - skipped) << 16 | front.gap_lengths[axis];
+    }
+    footprint *own = &patch.footprint;
+    unsigned across = patches_across(job, own->right - own->left);
+    unsigned down = patches_across(job, own->bottom - own->top);
+    if (across * down > 1) {
+        cut_span(&own->left, &own->right, (place - sighting.first_patch) % across, across);
+        cut_span(&own->top, &own->bottom, (place - sighting.first_patch) / across, down);
+    }
+    return patch;
+}
+
+// The whole warp calls each of the functions below.
+
+static __device__ bool is_hidden(const raster_target *target, footprint patch) {
+    enum { WIDE = 16, HIGH = 2, LOADS = 4 };
+    unsigned lane = threadIdx.x % 32, width = target->view.width;
+    for (unsigned left = patch.left, top = patch.top;;) {
+        unsigned column = min(left + lane % WIDE, patch.right - 1);
+        unsigned first = (top + lane / WIDE) * width + column;
+        unsigned last = (patch.bottom - 1) * width + column;
+        // Depths are ordered as their bits are, and three integers take one instruction.
+        int farthest = INT32_MAX;
+        for (int i = 0; i < LOADS; i++) {
+            float depth = depth_so_far(target->pixels + min(first + HIGH * i * width, last));
+            farthest = min(farthest, __float_as_int(depth));
+        }
+        if (__any_sync(~0U, farthest <= __float_as_int(patch.depth)))
+            return false;
+        if ((left += WIDE) >= patch.right) {
+            if ((top += HIGH * LOADS) >= patch.bottom)
+                return true;
+            left = patch.left;
+        }
     }
 }
 
-// The grid is resident. Its groups are dealt the patches in turn, and share them among their warps.
-template <bool has_splats>
-static __global__ void __launch_bounds__(DRAW_THREADS, GROUPS_PER_PROCESSOR)
-    draw_patches(const __grid_constant__ culled_job job) {
-    static_assert(SHELL_COUNT == 32, "a lane holds each shell's count");
-    __shared__ unsigned taken;
-    unsigned lane = threadIdx.x % 32, start = warp_sum_before(job.counts->patches[lane]);
-    unsigned total = __shfl_sync(~0U, start + job.counts->patches[lane], 31);
-    if (threadIdx.x == 0)
-        taken = 0;
-    __syncthreads();
+static __device__ __noinline__ void draw_loose_blocks(const culled_job &job) {
+    for (unsigned part = blockIdx.x; part < job.counts->loose * LOOSE_WARPS; part += gridDim.x) {
+        const block block = job.mesh.blocks[job.loose_blocks[part / LOOSE_WARPS]];
+        const front front = front_of(&job.mesh.viewer, &block);
+        for (int triangle = part % LOOSE_WARPS * 32 + threadIdx.x % 32; triangle < 2 * front.count;
+             triangle += LOOSE_WARPS * 32) {
+            uint32_t position = position_of(&block, &front, triangle / 2);
+            draw_half(&job.target, &job.mesh.viewer, unpack(&block, job.mesh.primitives[position]),
+                      position + 1, triangle % 2);
+        }
+    }
+}
+
+// A warp leaves only when nothing is on offer, so no batch is lost.
+template <typename shape>
+static __device__ void draw_staged(const culled_job &job, group_memory *group, int staged,
+                                   unsigned warp) {
+    auto *records = (batch_records<shape> *)(group + 1) + warp;
+    unsigned lane = threadIdx.x % 32;
+    int *offer = &group->offers[lane ^ warp];
     for (;;) {
-        unsigned turn = __shfl_sync(~0U, lane == 0 ? atomicAdd(&taken, 1) : 0, 0);
-        unsigned nth = turn * gridDim.x + blockIdx.x;
-        if (nth >= total)
-            return;
-        int shell = __popc(__ballot_sync(~0U, start <= nth)) - 1;
-        draw_patch<has_splats>(job, shell, nth - __shfl_sync(~0U, start, shell));
+        int work;
+        if (unsigned offered = __ballot_sync(~0U, atomicOr(offer, 0) >= OFFERED_BATCH)) {
+            unsigned chosen = 31 - __clz(offered);
+            work = __shfl_sync(~0U, atomicAdd(offer, lane == chosen ? -OFFERED_BATCH : 0), chosen);
+            if (work < OFFERED_BATCH)
+                continue;
+        } else {
+            work = __shfl_sync(~0U, atomicAdd(&group->taken[lane], 1), 0);
+            if (work >= staged)
+                return;
+            const patch patch = load_whole(group->patches[work]);
+            if (is_hidden(&job.target, patch.footprint))
+                continue;
+            if (lane == 0)
+                atomicExch(offer, (patch.count - 1U) / 32 * OFFERED_BATCH + work);
+            __syncwarp();
+        }
+        draw_batch(job, group->patches[(unsigned)work % OFFERED_BATCH],
+                   (unsigned)work / OFFERED_BATCH, group->faces, records);
     }
 }
 
-// Each patch projects its whole block again, while one that is too large keeps the frame waiting
-// for its warp. Merged quads are few and large, and so suit smaller patches.
+// The grid is resident. Its groups are dealt the patches in turn, and stage them a thread each.
+template <typename shape>
+static __global__ void __launch_bounds__(DRAW_THREADS_MAX, 1)
+    draw_patches(const __grid_constant__ culled_job job) {
+    static_assert(SHELL_COUNT == 32, "a lane sums each shell's count");
+    extern __shared__ group_memory shared[];
+    group_memory &group = *shared;
+    unsigned thread = threadIdx.x, warp = __shfl_sync(~0U, thread / 32, 0);
+    if (thread < FACE_SPLAT)
+        fill_face_axes(&group.faces[thread], &job.mesh.viewer, thread);
+    wait_for_kernel_before();
+    if (warp == blockDim.x / 32 - 1)
+        return draw_loose_blocks(job);
+    if (warp == 0) {
+        unsigned count = job.counts->shells[thread].patches;
+        group.shell_starts[thread + 1] = warp_sum_before(count) + count;
+        group.offers[thread] = 0;
+        if (thread == 0)
+            group.shell_starts[0] = 0;
+    }
+    __syncthreads();
+    const unsigned &total = group.shell_starts[SHELL_COUNT];
+    const unsigned stagers = min(blockDim.x - 32, STAGED_PATCHES);
+    for (unsigned first = blockIdx.x; first < total; first += gridDim.x * stagers) {
+        unsigned nth = first + thread * gridDim.x;
+        bool stages = thread < stagers && nth < total;
+        if (stages)
+            group.patches[thread] = patch_at(job, group.shell_starts, nth);
+        if (warp == 0)
+            group.taken[thread] = 0;
+        draw_staged<shape>(job, &group, __syncthreads_count(stages), warp);
+        __syncthreads();
+    }
+}
+
+// Each patch sets up its whole block again, while one that is too large keeps the frame waiting
+// for its warps. Merged quads are few and large, and so suit smaller patches.
 static int choose_patch_bits(const problem *problem) {
     bool is_merged = ((const polygons_params *)problem->params)->method == MESHING_GREEDY;
     bool is_large_frame = problem->output.arrays[0].count > 4 << 20;
-    return (is_merged ? 5 : 6) + is_large_frame;
+    return is_merged && !is_large_frame ? 5 : 6;
+}
+
+template <typename shape> static bool plan_groups(culled_job *job, device *device, error *error) {
+    int card = 0, room = 0;
+    cudaGetDevice(&card);
+    cudaDeviceGetAttribute(&room, cudaDevAttrMaxSharedMemoryPerBlockOptin, card);
+    int warps = least((room - sizeof(group_memory)) / sizeof(batch_records<shape>),
+                      DRAW_THREADS_MAX / 32 - 1);
+    job->draw = draw_patches<shape>;
+    job->groups = device->info.processors;
+    job->group_threads = 32 * (warps + 1);
+    job->group_bytes = sizeof(group_memory) + warps * sizeof(batch_records<shape>);
+    return cuda_ok(cudaFuncSetAttribute(job->draw, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                        job->group_bytes),
+                   "reserving shared memory", error);
+}
+
+template <typename item>
+static bool reserve(item **items, size_t count, const char *name, device *device, error *error) {
+    return (*items =
+                (item *)device_alloc(device, BUFFER_SCRATCH, name, count * sizeof(item), error));
 }
 
 static void *prepare(const problem *problem, device *device, metrics *metrics, error *error) {
@@ -225,20 +267,18 @@ static void *prepare(const problem *problem, device *device, metrics *metrics, e
         !raster_prepare(&job.target, view, device, error))
         return NULL;
     job.patch_bits = choose_patch_bits(problem);
-    job.processors = device->info.processors;
+    auto plan = job.mesh.has_splats ? plan_groups<splat_shape> : plan_groups<quad_shape>;
+    if (!plan(&job, device, error))
+        return NULL;
     // Enough to cover the screen 64 times in each shell.
     job.spare_patches =
         BLOCK_PATCHES_MAX + view->width * view->height / ((1 << 2 * job.patch_bits) / 64);
     job.shell_capacity = job.mesh.block_count + job.spare_patches;
-    size_t shell_bytes = (size_t)SHELL_COUNT * job.shell_capacity * sizeof *job.shells;
     bool is_ready =
-        (job.sightings =
-             (sighting *)device_alloc(device, BUFFER_SCRATCH, "sightings",
-                                      job.mesh.block_count * sizeof(sighting), error)) &&
-        (job.shells =
-             (uint32_t *)device_alloc(device, BUFFER_SCRATCH, "shells", shell_bytes, error)) &&
-        (job.counts = (shell_counts *)device_alloc(device, BUFFER_SCRATCH, "shell counts",
-                                                   sizeof(shell_counts), error));
+        reserve(&job.sightings, job.mesh.block_count, "sightings", device, error) &&
+        reserve(&job.shells, (size_t)SHELL_COUNT * job.shell_capacity, "shells", device, error) &&
+        reserve(&job.loose_blocks, job.mesh.block_count, "loose blocks", device, error) &&
+        reserve(&job.counts, 1, "shell counts", device, error);
     return is_ready ? duplicate(&job, sizeof job) : NULL;
 }
 
@@ -249,8 +289,7 @@ static void launch(void *state, void *output, void *queue) {
     cudaMemsetAsync(job.counts, 0, sizeof *job.counts, stream);
     sort_blocks<<<greatest(blocks_for(job.mesh.block_count, SORT_THREADS), SORT_GRID_MIN),
                   SORT_THREADS, 0, stream>>>(job);
-    auto draw = job.mesh.has_splats ? draw_patches<true> : draw_patches<false>;
-    draw<<<job.processors * GROUPS_PER_PROCESSOR, DRAW_THREADS, 0, stream>>>(job);
+    enqueue_early(job.draw, job.groups, job.group_threads, job.group_bytes, stream, job);
     raster_finish(&job.target, stream);
 }
 

@@ -140,15 +140,15 @@ static void quads_show_what_rays_hit(void **state) {
 static void variants_are_right_at_awkward_views(void **state) {
     (void)state;
     const char *const views[] = {
-        "width=1 height=1",
-        "scene=forest width=640 height=360",
+        "width=1 height=1", "scene=forest width=640 height=360",
         "scene=menger resolution=27 eye=9,9,4 target=9,9,20 fov=170", // in two walls' planes
         "scene=menger resolution=27 eye=9.01,13.3,4.1 target=9,14,20 fov=1",
         "scene=menger resolution=27 eye=0.5,0.5,0.5 target=9,14,20", // inside a voxel
         "scene=menger resolution=27 eye=13,13,13 target=13,0,13 projection=orthographic",
+        // Two pixels to a voxel, so that every pixel's centre is on an edge or a diagonal.
+        "scene=menger eye=32,32,72.75 target=32,32,50 fov=90 projection=orthographic",
         "scene=spheres eye=1e6,1e6,-1e6 target=32,32,32 fov=1",
-        "scene=spheres eye=32,32,9000 target=32,32,32 fov=1",
-        "eye=32,500,32 target=32,900,33"};
+        "scene=spheres eye=32,32,9000 target=32,32,32 fov=1", "eye=32,500,32 target=32,900,33"};
     for (size_t view = 0; view < COUNT_OF(views); view++)
         for (size_t method = 0; method < COUNT_OF(METHODS); method++) {
             struct solved solved = solve_with(METHODS[method], views[view]);
@@ -179,6 +179,15 @@ static void variants_are_right_from_random_eyes(void **state) {
     }
 }
 
+// They last until the caller closes the device.
+static struct block_mesh blocks_of(struct solved *solved, struct device *device) {
+    struct block_mesh mesh;
+    struct error error;
+    test_open_device(device, BACKEND_CPU);
+    assert_true(block_mesh_upload(&solved->problem, device, &mesh, &solved->metrics, &error));
+    return mesh;
+}
+
 // What makes culling exact: no pixel of a block lies outside its footprint, or nearer than that.
 static void footprints_hold_every_pixel_of_their_blocks(void **state) {
     (void)state;
@@ -187,10 +196,7 @@ static void footprints_hold_every_pixel_of_their_blocks(void **state) {
         const struct polygons_inputs *inputs = solved.problem.inputs;
         const struct raster_pixel *pixels = solved.expected;
         struct device device;
-        struct block_mesh mesh;
-        struct error error;
-        test_open_device(&device, BACKEND_CPU);
-        assert_true(block_mesh_upload(&solved.problem, &device, &mesh, &solved.metrics, &error));
+        struct block_mesh mesh = blocks_of(&solved, &device);
         uint32_t dismissed = 0;
         for (uint32_t number = 0; number < mesh.block_count; number++) {
             const struct block *block = &mesh.blocks[number];
@@ -209,6 +215,26 @@ static void footprints_hold_every_pixel_of_their_blocks(void **state) {
     }
 }
 
+// Such blocks would be drawn triangle by triangle.
+static void blocks_beside_the_eye_are_out_of_sight(void **state) {
+    (void)state;
+    struct solved solved =
+        solve_with("faces", "scene=menger resolution=81 eye=40.5,40.5,20 target=40.5,40.5,80");
+    const struct polygons_inputs *inputs = solved.problem.inputs;
+    struct device device;
+    struct block_mesh mesh = blocks_of(&solved, &device);
+    int beside = 0;
+    for (uint32_t number = 0; number < mesh.block_count; number++)
+        if (mesh.blocks[number].low[2] < 20 && mesh.blocks[number].high[2] > 20) {
+            struct footprint print;
+            assert_false(find_footprint(&mesh, &inputs->view, number, &print));
+            beside++;
+        }
+    assert_true(beside > 50);
+    device_close(&device);
+    solved_release(&solved);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_box_has_the_primitives_that_geometry_says),
@@ -218,6 +244,7 @@ int main(void) {
         cmocka_unit_test(variants_are_right_at_awkward_views),
         cmocka_unit_test(variants_are_right_from_random_eyes),
         cmocka_unit_test(footprints_hold_every_pixel_of_their_blocks),
+        cmocka_unit_test(blocks_beside_the_eye_are_out_of_sight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
