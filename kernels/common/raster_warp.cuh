@@ -45,7 +45,7 @@ static __device__ __forceinline__ void share_pixels(const raster_target *target,
 // Each lane draws its own pixels, until few are busy and sharing the rest would repay its cost.
 static __device__ __forceinline__ void draw_boxes(const raster_target *target, const wedge &wedge,
                                                   wedge_box box) {
-    enum { BUSY_LANES_MIN = 12, SHARING_COST = 2 };
+    enum { BUSY_LANES_MIN = 16, SHARING_COST = 2 };
     draw_wedge_pixel(target, &wedge, box.first, box.count > 0);
     int across = 0, down = 0;
 #pragma unroll 1
@@ -62,7 +62,7 @@ static __device__ __forceinline__ void draw_boxes(const raster_target *target, c
 // False for a wanted triangle that is left to the caller, because it is large or needs clipping.
 static __device__ __forceinline__ bool
 draw_in_warp(const raster_target *target, const screen_triangle &triangle, bool is_wanted) {
-    enum { PIXELS_MAX = 256 };
+    enum { PIXELS_MAX = 128 }; // tiles are spread over the card; these hold up one warp
     pixel_box whole = box_of(&triangle), part = box_on_screen(whole, &target->view);
     int width = part.right - part.left, height = part.bottom - part.top;
     int count = is_wanted && min(width, height) > 0 ? width * height : 0;
