@@ -59,6 +59,13 @@ static bool prepare(struct problem *problem, const struct cache *cache, struct m
     return true;
 }
 
+static void reference(const struct problem *problem, void *expected) {
+    struct spheres_vector *pixels = expected;
+#pragma omp parallel for schedule(dynamic, 64)
+    for (size_t pixel = 0; pixel < problem->output.arrays[0].count; pixel++)
+        pixels[pixel] = spheres_pixel(problem->params, problem->inputs, pixel);
+}
+
 static void measure(const struct problem *problem, const void *found, double median_s,
                     struct metrics *metrics) {
     (void)found;
@@ -86,7 +93,7 @@ static void release(struct problem *problem) {
 
 const struct workload_ops spheres_ops = {
     .prepare = prepare,
-    .reference = spheres_render,
+    .reference = reference,
     .measure = measure,
     .preview = preview,
     .release = release,

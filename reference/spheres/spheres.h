@@ -58,4 +58,5 @@ struct spheres_inputs {
 extern const struct workload spheres_workload;
 extern const struct workload_ops spheres_ops;
 
-void spheres_render(const struct problem *problem, void *expected);
+struct spheres_vector spheres_pixel(const struct spheres_params *params,
+                                    const struct spheres_inputs *inputs, uint32_t pixel);

@@ -1,4 +1,4 @@
-// The right colour of each pixel. Every rounding of a float here is part of the answer.
+// The right colour of one pixel. Every rounding here is part of the answer.
 #include "reference/spheres/spheres.h"
 
 #include <math.h>
@@ -12,17 +12,6 @@ struct generator {
 
 struct path {
     vector origin, direction, tint;
-};
-
-struct span {
-    double low, high;
-};
-
-// Where the balls lie, so that a ray need not be tested against those that it stays far from.
-enum { GROUP_BALLS = 32 };
-struct whereabouts {
-    struct span heights, depths[SPHERES_COUNT_MAX / GROUP_BALLS]; // y of all, and z of each group
-    double furthest;                                              // centre, summed over the axes
 };
 
 static uint32_t mix(uint32_t bits) {
@@ -81,59 +70,19 @@ static float entry_distance(const struct path *path, const struct spheres_ball *
     return discriminant > 0 ? along - sqrtf(discriminant) : 0;
 }
 
-static void widen(struct span *span, double middle, double reach) {
-    *span = (struct span){fmin(span->low, middle - reach), fmax(span->high, middle + reach)};
-}
-
-static struct whereabouts locate(const struct spheres_ball *balls, int64_t count) {
-    const struct span nowhere = {INFINITY, -INFINITY};
-    struct whereabouts where = {.heights = nowhere};
-    for (int64_t i = 0; i < count; i++) {
-        vector centre = balls[i].centre;
-        if (i % GROUP_BALLS == 0)
-            where.depths[i / GROUP_BALLS] = nowhere;
-        widen(&where.depths[i / GROUP_BALLS], centre.z, sqrtf(balls[i].radius_squared));
-        widen(&where.heights, centre.y, sqrtf(balls[i].radius_squared));
-        where.furthest = fmax(where.furthest, fabsf(centre.x) + fabsf(centre.y) + fabsf(centre.z));
-    }
-    return where;
-}
-
-// The z that a ray covers while it is as high as any ball. Rounding lets it enter a ball that it
-// misses by under a 900th of their distance, so a 256th is a safe margin.
-static struct span depths_covered(const struct whereabouts *where, const struct path *path) {
-    vector from = path->origin, along = path->direction;
-    if (along.y == 0)
-        return (struct span){-INFINITY, INFINITY};
-    double margin = (where->furthest + fabsf(from.x) + fabsf(from.y) + fabsf(from.z)) / 256;
-    double to_low = fmax((where->heights.low - margin - from.y) / along.y, 0);
-    double to_high = fmax((where->heights.high + margin - from.y) / along.y, 0);
-    struct span depths = {INFINITY, -INFINITY};
-    widen(&depths, from.z + to_low * along.z, margin);
-    widen(&depths, from.z + to_high * along.z, margin);
-    return depths;
-}
-
 // Follows one ray. Returns false when it reaches the sky; otherwise the path bounces.
 static bool bounce(const struct spheres_params *params, const struct spheres_inputs *inputs,
-                   const struct whereabouts *where, struct generator *generator,
-                   struct path *path) {
+                   struct generator *generator, struct path *path) {
     float nearest = SPHERES_FAR;
     float to_plane = path->direction.y < 0 ? -path->origin.y / path->direction.y : 0;
     if (to_plane > SPHERES_NEAR && to_plane < nearest)
         nearest = to_plane;
     const struct spheres_ball *hit = NULL;
-    struct span covered = depths_covered(where, path);
-    for (int64_t first = 0; first < params->count; first += GROUP_BALLS) {
-        struct span group = where->depths[first / GROUP_BALLS];
-        if (group.high < covered.low || group.low > covered.high)
-            continue;
-        for (int64_t i = first; i < first + GROUP_BALLS && i < params->count; i++) {
-            float distance = entry_distance(path, &inputs->balls[i], params->fma);
-            if (distance > SPHERES_NEAR && distance < nearest) {
-                nearest = distance;
-                hit = &inputs->balls[i];
-            }
+    for (int64_t i = 0; i < params->count; i++) {
+        float distance = entry_distance(path, &inputs->balls[i], params->fma);
+        if (distance > SPHERES_NEAR && distance < nearest) {
+            nearest = distance;
+            hit = &inputs->balls[i];
         }
     }
     if (nearest == SPHERES_FAR)
@@ -158,9 +107,8 @@ static struct path path_from_eye(const struct spheres_stage *stage, uint32_t x, 
     return (struct path){stage->eye, unit(aim), {1, 1, 1}};
 }
 
-WITH_FMA static vector colour_of(const struct spheres_params *params,
-                                 const struct spheres_inputs *inputs,
-                                 const struct whereabouts *where, uint32_t pixel) {
+WITH_FMA vector spheres_pixel(const struct spheres_params *params,
+                              const struct spheres_inputs *inputs, uint32_t pixel) {
     const struct spheres_stage *stage = &inputs->stage;
     struct generator generator = {mix(pixel + (uint32_t)params->seed * SPHERES_RANDOM_STRIDE), 0};
     vector sum = {0, 0, 0};
@@ -171,7 +119,7 @@ WITH_FMA static vector colour_of(const struct spheres_params *params,
         int length = 0;
         bool in_sky = false;
         for (; !in_sky && length < SPHERES_PATH_RAYS_MAX && cast < params->rays; length++, cast++)
-            in_sky = !bounce(params, inputs, where, &generator, &path);
+            in_sky = !bounce(params, inputs, &generator, &path);
         if (in_sky) {
             vector sky = moved(stage->sky_low, path.direction.y, stage->sky_rise);
             sum = moved(sum, 1, product(path.tint, sky));
@@ -180,14 +128,4 @@ WITH_FMA static vector colour_of(const struct spheres_params *params,
             finished++;
     }
     return (vector){sum.x / finished, sum.y / finished, sum.z / finished};
-}
-
-void spheres_render(const struct problem *problem, void *expected) {
-    const struct spheres_params *params = problem->params;
-    const struct spheres_inputs *inputs = problem->inputs;
-    struct whereabouts where = locate(inputs->balls, params->count);
-    vector *pixels = expected;
-#pragma omp parallel for schedule(dynamic, 64)
-    for (size_t pixel = 0; pixel < problem->output.arrays[0].count; pixel++)
-        pixels[pixel] = colour_of(params, inputs, &where, pixel);
 }

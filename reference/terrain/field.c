@@ -108,54 +108,32 @@ static inline struct footprint in_volume(const struct terrain_inputs *inputs, in
                               size[0], size[0] * size[1], fractions};
 }
 
-// The density, or a sum of the first octaves that outweighs the others.
-struct estimate {
-    float value;
-    float doubt; // the most that the others add or take away
-    float slope; // the most that the value changes in a voxel along an axis
-};
-
-// Stops once the sum is `lead` times what the other octaves can add. No filter changes by more than
-// a byte's range within a cell.
-static inline struct estimate estimate_with(int taps, const struct problem *problem,
-                                            const float point[3], float lead) {
+// With `only_sign`, it leaves out octaves that are too weak to change the sign.
+static inline float density_with(int taps, const struct problem *problem, const float point[3],
+                                 bool only_sign) {
     const struct terrain_inputs *inputs = problem->inputs;
     if (inputs->volume)
-        return (struct estimate){filter(taps, in_volume(inputs, taps, point)) /
-                                     TERRAIN_LEVELS_PER_DENSITY,
-                                 .slope = (float)UINT8_MAX / TERRAIN_LEVELS_PER_DENSITY};
+        return filter(taps, in_volume(inputs, taps, point)) / TERRAIN_LEVELS_PER_DENSITY;
     const struct terrain_shape *shape = &inputs->shape;
-    float sum = shape->ground - point[1], slope = 1;
-    for (int i = 0; i < shape->octave_count; i++) {
-        if (fabsf(sum) > lead * inputs->reach[i])
-            return (struct estimate){sum, inputs->reach[i], slope};
-        const struct terrain_octave *octave = &shape->octaves[i];
-        sum = fmaf(octave->amplitude, filter(taps, in_noise(inputs, taps, i, point)), sum);
-        slope += UINT8_MAX * octave->amplitude * octave->frequency;
-    }
-    return (struct estimate){sum, 0, slope};
+    float sum = shape->ground - point[1];
+    for (int i = 0; i < shape->octave_count && !(only_sign && fabsf(sum) > inputs->reach[i]); i++)
+        sum =
+            fmaf(shape->octaves[i].amplitude, filter(taps, in_noise(inputs, taps, i, point)), sum);
+    return sum;
 }
 
-WITH_FMA static struct estimate estimate(const struct problem *problem, const float point[3],
-                                         float lead) {
+WITH_FMA static float density(const struct problem *problem, const float point[3], bool only_sign) {
     const struct terrain_params *params = problem->params;
-    return params->filter == TERRAIN_TRICUBIC ? estimate_with(4, problem, point, lead)
-                                              : estimate_with(2, problem, point, lead);
+    return params->filter == TERRAIN_TRICUBIC ? density_with(4, problem, point, only_sign)
+                                              : density_with(2, problem, point, only_sign);
 }
 
 float terrain_density(const struct problem *problem, const float point[3]) {
-    return estimate(problem, point, INFINITY).value;
+    return density(problem, point, false);
 }
 
 bool terrain_is_solid(const struct problem *problem, const float point[3]) {
-    return estimate(problem, point, 1).value > 0;
-}
-
-// A 16th covers the rounding of points and sums many times over.
-float terrain_clearance(const struct problem *problem, const float point[3]) {
-    struct estimate here = estimate(problem, point, 2);
-    float spare = -here.value - here.doubt - 1.0F / 16;
-    return here.value > 0 ? -1 : spare > 0 ? spare / here.slope : 0;
+    return density(problem, point, true) > 0;
 }
 
 // A texture unit keeps weights in 256ths. It rounds three fractions, and six products as it

@@ -11,7 +11,5 @@ void terrain_bake(struct terrain_inputs *inputs);
 float terrain_density(const struct problem *problem, const float point[3]);
 // Whether the density is over zero.
 bool terrain_is_solid(const struct problem *problem, const float point[3]);
-// How far from a point, summed over the axes, all is surely air; or -1 if the point is solid.
-float terrain_clearance(const struct problem *problem, const float point[3]);
 // ε: how far a texture unit's filter can move the density at a point.
 float terrain_tolerance(const struct problem *problem, const float point[3]);

@@ -69,26 +69,12 @@ static bool is_solid_at(const struct problem *problem, const struct terrain_latt
     return terrain_is_solid(problem, point);
 }
 
-static int first_solid_sample(const struct problem *problem,
-                              const struct terrain_lattice *lattice) {
-    float stride =
-        fabsf(lattice->stride[0]) + fabsf(lattice->stride[1]) + fabsf(lattice->stride[2]);
-    int sample = 0;
-    while (sample <= lattice->last) {
-        float point[3];
-        place(lattice, (float)sample, point);
-        float clearance = terrain_clearance(problem, point);
-        if (clearance < 0)
-            break;
-        sample += 1 + (int)(clearance / stride);
-    }
-    return sample;
-}
-
 WITH_FMA struct terrain_hit terrain_first_hit(const struct problem *problem, size_t pixel) {
     const struct terrain_params *params = problem->params;
     struct terrain_lattice lattice = terrain_lattice_of(problem, pixel);
-    int sample = first_solid_sample(problem, &lattice);
+    int sample = 0;
+    while (sample <= lattice.last && !is_solid_at(problem, &lattice, (float)sample))
+        sample++;
     if (sample > lattice.last)
         return (struct terrain_hit){TERRAIN_MISS, TERRAIN_MISS};
 

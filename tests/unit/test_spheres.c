@@ -18,12 +18,6 @@ static void variants_agree_around_every_block_size(void **state) {
     assert_variants_right(&spheres_workload, "width=40 height=9 threads=3");
 }
 
-// The variants test every ball, and the reference only those near a ray.
-static void the_reference_leaves_out_no_ball_that_a_ray_meets(void **state) {
-    (void)state;
-    assert_variants_right(&spheres_workload, "width=32 height=18 rays=8 count=1000");
-}
-
 static void fusing_changes_the_bits_and_not_the_picture(void **state) {
     (void)state;
     struct solved fused = solve(&spheres_workload, "width=96 height=54 fma=true");
@@ -118,7 +112,6 @@ static void a_variant_that_the_processor_cannot_run_is_refused_and_passed_over(v
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(variants_agree_around_every_block_size),
-        cmocka_unit_test(the_reference_leaves_out_no_ball_that_a_ray_meets),
         cmocka_unit_test(fusing_changes_the_bits_and_not_the_picture),
         cmocka_unit_test(a_white_furnace_neither_makes_nor_loses_light),
         cmocka_unit_test(a_black_ball_covers_the_area_that_geometry_says),

@@ -213,27 +213,6 @@ static void skipping_holds_at_the_extremes_of_the_noise(void **state) {
     }
 }
 
-static void the_reference_leaves_out_no_sample_that_is_in_rock(void **state) {
-    (void)state;
-    for (int i = 0; i < 12; i++) {
-        struct solved solved = solve_small(modes[i % 4], "step=0.25 refine=0 width=24 height=14");
-        if (i >= 4)
-            replace_noise(&solved, i < 8 ? specks : chequers);
-        const struct terrain_hit *hits = solved.expected;
-        for (size_t pixel = 0; pixel < solved.problem.output.arrays[0].count; pixel++) {
-            struct terrain_lattice lattice = terrain_lattice_of(&solved.problem, pixel);
-            float first = TERRAIN_MISS, point[3];
-            for (int sample = 0; sample <= lattice.last && first < 0; sample++) {
-                terrain_point_at(&lattice, (float)sample, point);
-                if (terrain_density(&solved.problem, point) > 0)
-                    first = (float)sample;
-            }
-            assert_true(hits[pixel].steps == first);
-        }
-        solved_release(&solved);
-    }
-}
-
 // In air that is all but rock, one voxel is solid as far as the filter reaches, and the leaps
 // towards it are the longest. A GPU would bake its own volume, so this is for the CPU alone.
 static void no_leap_passes_a_lone_voxel(void **state) {
@@ -356,7 +335,6 @@ int main(void) {
         cmocka_unit_test(variants_agree_from_awkward_places),
         cmocka_unit_test(skipping_changes_no_hit),
         cmocka_unit_test(skipping_holds_at_the_extremes_of_the_noise),
-        cmocka_unit_test(the_reference_leaves_out_no_sample_that_is_in_rock),
         cmocka_unit_test(no_leap_passes_a_lone_voxel),
         cmocka_unit_test(skipping_saves_samples),
         cmocka_unit_test(the_checker_names_each_violation),
