@@ -1,8 +1,8 @@
 // Uploads the forest, and bakes each species' height maps into bricks that rays can leap over.
 #include "kernels/impostor/forest.h"
 
-#include "kernels/common/empty_cubes.h"
 #include "kernels/common/scalars.h"
+#include "kernels/impostor/empty_cubes.h"
 
 #include <stdlib.h>
 

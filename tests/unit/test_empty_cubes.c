@@ -1,5 +1,5 @@
 // A cube that is too large gives a wrong hit, which jobs catch. One too small only slows them.
-#include "kernels/common/empty_cubes.h"
+#include "kernels/impostor/empty_cubes.h"
 #include "tests/unit/testing.h"
 
 enum { WIDTH = 9, HEIGHT = 7, DEPTH = 12, CELLS = WIDTH * HEIGHT * DEPTH };

@@ -1,4 +1,4 @@
-#include "kernels/common/empty_cubes.h"
+#include "kernels/impostor/empty_cubes.h"
 
 #include "kernels/common/scalars.h"
 
