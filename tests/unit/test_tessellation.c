@@ -291,7 +291,8 @@ static void a_variant_gives_the_same_bits(void **state) {
                  "level=4 projection=orthographic fov=90 eye=48,32,48 target=48,0,48");
     // More pieces than one tile of the scan, and more large triangles than their queue holds.
     assert_exact(variant, "scene=city grid=70 level=2 output=mesh", "dynamic=true cull=true");
-    assert_exact(variant, "scene=city grid=50 level=1 width=1 height=4000", "fov=2 eye=39,900,39");
+    assert_exact(variant, "scene=city grid=70 level=1 width=1 height=16000",
+                 "fov=3 eye=-90,2,-100 target=41,2,35");
 }
 
 static void opengl_passes_its_audit(void **state) {
