@@ -79,16 +79,24 @@ HOST_DEVICE float slope_along(const struct screen_constants *screen, struct dept
     return neighbour == SCREEN_SKY ? 0 : slope;
 }
 
+// Of a surface that is seen u pixels right of the middle, and v above it.
+HOST_DEVICE struct screen_normal surface_normal(const struct screen_constants *screen, float u,
+                                                float v, struct depth_line across,
+                                                struct depth_line upwards, float length) {
+    float right = slope_along(screen, across), up = slope_along(screen, upwards);
+    float out = fmaf(screen->spread, fmaf(u, right, v * up), 1);
+    float scale = length * reciprocal_of(root_of(fmaf(right, right, fmaf(up, up, out * out))));
+    struct screen_normal normal = {right * scale, up * scale, out * scale};
+    return normal;
+}
+
 // The sky has no slope, so its normal comes out as three positive zeros.
 HOST_DEVICE struct screen_normal normal_of(const struct screen_constants *screen, int x, int y,
                                            struct depth_line across, struct depth_line upwards) {
     bool sky = across.own == SCREEN_SKY;
-    float right = slope_along(screen, across), up = slope_along(screen, upwards);
-    float lean = fmaf(right_of_middle(screen, x), right, above_middle(screen, y) * up);
-    float out = fmaf(screen->spread, lean, 1);
-    float scale = reciprocal_of(root_of(fmaf(right, right, fmaf(up, up, out * out))));
-    struct screen_normal normal = {sky ? 0 : right * scale, sky ? 0 : up * scale,
-                                   sky ? 0 : out * scale};
+    struct screen_normal found = surface_normal(screen, right_of_middle(screen, x),
+                                                above_middle(screen, y), across, upwards, 1);
+    struct screen_normal normal = {sky ? 0 : found.x, sky ? 0 : found.y, sky ? 0 : found.z};
     return normal;
 }
 
@@ -110,7 +118,7 @@ HOST_DEVICE struct disc disc_at(const struct screen_constants *screen, float dep
 // What the samples of one pixel share.
 struct shaded_point {
     struct screen_normal normal;
-    float depth, steps, per_voxel, step_spread, step_base, lean_right, lean_up;
+    float depth, steps, per_voxel, step_spread, step_base, lean_right, lean_up, core;
 };
 
 HOST_DEVICE struct shaded_point shaded_point_of(const struct screen_constants *screen, int x, int y,
@@ -124,7 +132,8 @@ HOST_DEVICE struct shaded_point shaded_point_of(const struct screen_constants *s
                                  screen->spread * per_step,
                                  screen->base * per_step,
                                  right_of_middle(screen, x) * screen->spread,
-                                 above_middle(screen, y) * screen->spread};
+                                 above_middle(screen, y) * screen->spread,
+                                 OCCLUSION_CORE};
     return point;
 }
 
@@ -135,19 +144,24 @@ HOST_DEVICE struct screen_offset sample_place(float steps, struct screen_offset 
     return place;
 }
 
+HOST_DEVICE struct screen_offset way_to(struct screen_offset place) {
+    struct screen_offset way = {place.right - ROUNDER, place.up - ROUNDER};
+    return way;
+}
+
 // Shade is scaled by OCCLUSION_CORE, a power of two. Both factors are then below 1 inside the
 // radius, and can be saturated. The sky is outside every radius.
-HOST_DEVICE float add_shade(float shade, const struct shaded_point *point,
-                            struct screen_offset place, float depth) {
+HOST_DEVICE float add_shade(float shade, const struct shaded_point *point, struct screen_offset way,
+                            float depth) {
     float step = fmaf(depth, point->step_spread, point->step_base);
     float ahead = (depth - point->depth) * point->per_voxel;
-    float right = fmaf(place.right - ROUNDER, step, point->lean_right * ahead);
-    float up = fmaf(place.up - ROUNDER, step, point->lean_up * ahead);
+    float right = fmaf(way.right, step, point->lean_right * ahead);
+    float up = fmaf(way.up, step, point->lean_up * ahead);
     float height = fmaf(right, point->normal.x,
                         fmaf(up, point->normal.y, fmaf(-ahead, point->normal.z, -OCCLUSION_BIAS)));
-    float squared = fmaf(right, right, fmaf(up, up, fmaf(ahead, ahead, OCCLUSION_CORE)));
+    float squared = fmaf(right, right, fmaf(up, up, fmaf(ahead, ahead, point->core)));
     float nearness =
-        fmaf(reciprocal_of(squared), OCCLUSION_CORE, -OCCLUSION_CORE * (1 / (1 + OCCLUSION_CORE)));
+        fmaf(reciprocal_of(squared), point->core, -OCCLUSION_CORE * (1 / (1 + OCCLUSION_CORE)));
     return fmaf(saturated(height), saturated(nearness), shade);
 }
 
@@ -160,15 +174,27 @@ HOST_DEVICE uint32_t openness_of(float shade, float counted) {
 // A tally is a sum of openness, with one of these for each term.
 enum { TALLY_ONE = 1 << 16 };
 
-HOST_DEVICE uint32_t two_bytes_times(uint32_t bytes, uint32_t factor) {
-    uint32_t product = bytes * factor + 0x00800080;
-    return (product + (product >> 8 & EVEN_BYTES)) >> 8 & EVEN_BYTES;
+HOST_DEVICE uint32_t mean_openness(uint32_t tally) {
+    return rounded_mean(tally % TALLY_ONE, reciprocal_of((float)(int)(tally / TALLY_ONE)));
 }
 
-HOST_DEVICE uint32_t darkened(uint32_t colour, uint32_t tally) {
-    uint32_t mean = rounded_mean(tally % TALLY_ONE, reciprocal_of((float)(int)(tally / TALLY_ONE)));
-    return two_bytes_times(colour & EVEN_BYTES, mean) |
-           two_bytes_times(colour >> 8 & EVEN_BYTES, mean) << 8;
+HOST_DEVICE uint32_t odd_bytes(uint32_t bytes) {
+#ifdef __CUDA_ARCH__
+    return __byte_perm(bytes, 0, 0x4341);
+#else
+    return bytes >> 8 & EVEN_BYTES;
+#endif
+}
+
+// The products, divided by 255, are in the odd bytes.
+HOST_DEVICE uint32_t two_bytes_times(uint32_t bytes, uint32_t factor) {
+    uint32_t product = bytes * factor + 0x00800080;
+    return product + odd_bytes(product);
+}
+
+HOST_DEVICE uint32_t darkened(uint32_t colour, uint32_t openness) {
+    return odd_bytes(two_bytes_times(colour & EVEN_BYTES, openness)) |
+           (two_bytes_times(odd_bytes(colour), openness) & ~(uint32_t)EVEN_BYTES);
 }
 
 // Displacement
@@ -178,25 +204,28 @@ HOST_DEVICE int nearest_of_four(float a, float b, float c, float d) {
     return lesser(c, d) < lesser(a, b) ? 2 + (d < c) : b < a;
 }
 
-HOST_DEVICE float relief_at(const struct screen_tables *tables, float a, float b) {
-    float across = (a - floorf(a)) * RELIEF_SIDE, down = (b - floorf(b)) * RELIEF_SIDE;
-    int column = (int)across, row = (int)down;
+// A place on the height map, in texels from 0 to RELIEF_SIDE.
+struct map_place {
+    float across, down;
+};
+
+HOST_DEVICE float relief_at(const struct screen_tables *tables, struct map_place place) {
+    int column = (int)place.across, row = (int)place.down;
     const float *heights = &tables->heights[0][0];
     const int last = RELIEF_SIDE - 1;
     int left = column & last, right = (column + 1) & last;
     int top = (row & last) * RELIEF_SIDE, bottom = ((row + 1) & last) * RELIEF_SIDE;
     float top_left = READ_ONLY(&heights[top + left]);
     float bottom_left = READ_ONLY(&heights[bottom + left]);
-    float share = across - (float)column;
+    float share = place.across - (float)column;
     float upper = fmaf(share, READ_ONLY(&heights[top + right]) - top_left, top_left);
     float lower = fmaf(share, READ_ONLY(&heights[bottom + right]) - bottom_left, bottom_left);
-    return fmaf(down - (float)row, lower - upper, upper);
+    return fmaf(place.down - (float)row, lower - upper, upper);
 }
 
 // The pixel that a corner belongs to.
 struct corner_owner {
-    int x, y;
-    float depth;
+    float u, v, depth;
     struct screen_normal normal;
 };
 
@@ -212,11 +241,9 @@ HOST_DEVICE float facing_of(const struct screen_constants *screen, int axis,
                       fmaf(normal.y, screen->up[axis], -normal.z * screen->ahead[axis])));
 }
 
-HOST_DEVICE float lift_of(const struct screen_constants *screen, const struct screen_tables *tables,
-                          struct corner_owner owner) {
-    float width = pixel_width(screen, owner.depth);
-    float right = right_of_middle(screen, owner.x) * width;
-    float up = above_middle(screen, owner.y) * width;
+HOST_DEVICE struct map_place place_on_map(const struct screen_constants *screen,
+                                          struct corner_owner owner) {
+    float width = pixel_width(screen, owner.depth), right = owner.u * width, up = owner.v * width;
     float x = world_coordinate(screen, 0, right, up, owner.depth);
     float y = world_coordinate(screen, 1, right, up, owner.depth);
     float z = world_coordinate(screen, 2, right, up, owner.depth);
@@ -224,23 +251,30 @@ HOST_DEVICE float lift_of(const struct screen_constants *screen, const struct sc
           along_y = facing_of(screen, 1, owner.normal);
     bool not_z = facing_of(screen, 2, owner.normal) <= greater(along_x, along_y);
     bool is_x = not_z & (along_y <= along_x), is_y = not_z & (along_y > along_x);
-    float height = relief_at(tables, is_x ? z : x, is_y ? z : y);
-    return height *
-           lesser(screen->relief, lesser(screen->relief_pixels * width, 0.25F * owner.depth));
+    float a = is_x ? z : x, b = is_y ? z : y;
+    struct map_place place = {(a - floorf(a)) * RELIEF_SIDE, (b - floorf(b)) * RELIEF_SIDE};
+    return place;
 }
 
-// The top left corner of pixel (x, y). The limits on the lift keep it inside every clipping plane.
-HOST_DEVICE struct screen_vertex lifted_corner(const struct screen_constants *screen,
-                                               const struct screen_tables *tables, int x, int y,
-                                               struct corner_owner owner) {
-    float lift = lift_of(screen, tables, owner), width = pixel_width(screen, owner.depth);
-    float u = right_of_middle(screen, x) - 0.5F, v = above_middle(screen, y) + 0.5F;
+// Where the corner at (u, v) goes. The limits on the lift keep it inside every clipping plane.
+HOST_DEVICE struct clip_point lifted_corner(const struct screen_constants *screen, float u, float v,
+                                            struct corner_owner owner, float height) {
+    float width = pixel_width(screen, owner.depth);
+    float lift =
+        height * lesser(screen->relief, lesser(screen->relief_pixels * width, 0.25F * owner.depth));
     float ahead = fmaf(-lift, owner.normal.z, owner.depth), new_width = pixel_width(screen, ahead);
-    bool at_side = (x == 0) | (x == screen->width), at_end = (y == 0) | (y == screen->height);
-    const float position[3] = {at_side ? u * new_width : fmaf(lift, owner.normal.x, u * width),
-                               at_end ? v * new_width : fmaf(lift, owner.normal.y, v * width),
-                               ahead};
-    return inside_to_screen(to_clip(&screen->mesh_view, position));
+    bool at_side = fabsf(u) == 0.5F * (float)screen->width;
+    bool at_end = fabsf(v) == 0.5F * (float)screen->height;
+    float right = at_side ? u * new_width : fmaf(lift, owner.normal.x, u * width);
+    float up = at_end ? v * new_width : fmaf(lift, owner.normal.y, v * width);
+    // The mesh's view looks straight ahead, so its other factors are zero.
+    const float(*rows)[4] = screen->mesh_view.rows;
+    struct clip_point clip = {
+        fmaf(right, rows[CLIP_X][0], fmaf(ahead, rows[CLIP_X][2], rows[CLIP_X][3])),
+        fmaf(up, rows[CLIP_Y][1], fmaf(ahead, rows[CLIP_Y][2], rows[CLIP_Y][3])),
+        fmaf(ahead, rows[CLIP_DEPTH][2], rows[CLIP_DEPTH][3]),
+        fmaf(ahead, rows[CLIP_W][2], rows[CLIP_W][3])};
+    return clip;
 }
 
 // A pixel's square, displaced.
@@ -319,8 +353,12 @@ HOST_DEVICE int tap_distance(int spacing, int tap) {
     return (tap * spacing + 128) >> 8;
 }
 
+HOST_DEVICE bool is_in_tent(const struct tent *tent, float depth) {
+    return fabsf(depth - tent->depth) <= tent->tolerance;
+}
+
 HOST_DEVICE void add_tap(struct tent *tent, int tap, float depth, uint32_t colour) {
-    uint32_t taken = fabsf(depth - tent->depth) <= tent->tolerance ? colour : 0;
+    uint32_t taken = is_in_tent(tent, depth) ? colour : 0;
     tent->whole += (uint32_t)(SOFTENING_TAPS + 1 - tap) * taken;
     tent->red_blue += (uint32_t)(SOFTENING_TAPS + 1 - tap) * (taken & EVEN_BYTES);
 }

@@ -108,7 +108,7 @@ HOST_DEVICE void take_sample(const struct screen_constants *screen, struct span 
         shaded_point_of(screen, span.left + i, span.y, surfaces->depth[i], normal,
                         (struct disc){samples->steps[i], samples->per_voxel[i]});
     struct screen_offset place = {samples->right[i], samples->up[i]};
-    samples->shade[i] = add_shade(samples->shade[i], &point, place, samples->depth[i]);
+    samples->shade[i] = add_shade(samples->shade[i], &point, way_to(place), samples->depth[i]);
     samples->counted[i] += samples->index[i] < 0 ? 0.0F : 1.0F;
 }
 
@@ -178,7 +178,8 @@ VECTORISED static void blur_and_shade(struct span span, void *output) {
 #pragma omp simd
     for (int i = 0; i < span.count; i++) {
         uint32_t tally = tallies[i];
-        shaded[i] = darkened(colours[i], own[i] == SCREEN_SKY ? TALLY_ONE + 255 : tally);
+        shaded[i] =
+            darkened(colours[i], mean_openness(own[i] == SCREEN_SKY ? TALLY_ONE + 255 : tally));
     }
 }
 

@@ -25,7 +25,8 @@ bool screen_cuda_prepare(screen_pass *pass, const problem *problem, size_t scrat
 
 struct tuned_pass {
     screen_pass pass;
-    sample_pattern pattern;
+    occlusion_plan plan;
+    const relief_patch *relief;
 };
 
 static size_t scratch_bytes_for(const screen_params *params) {
@@ -38,25 +39,29 @@ static size_t scratch_bytes_for(const screen_params *params) {
 }
 
 static void *prepare(const problem *problem, device *device, metrics *metrics, error *error) {
-    tuned_pass tuned;
+    tuned_pass tuned = {};
     if (!screen_cuda_prepare(&tuned.pass, problem,
                              scratch_bytes_for((const screen_params *)problem->params), device,
                              metrics, error))
         return NULL;
-    memcpy(tuned.pattern.offsets, ((const screen_inputs *)problem->inputs)->tables.offsets,
-           sizeof tuned.pattern.offsets);
+    const screen_tables &tables = ((const screen_inputs *)problem->inputs)->tables;
+    if (tuned.pass.effect == EFFECT_OCCLUSION && !occlusion_prepare(&tuned.plan, tables, error))
+        return NULL;
+    if (tuned.pass.effect == EFFECT_DISPLACEMENT &&
+        !(tuned.relief = relief_upload(tables, device, error)))
+        return NULL;
     return duplicate(&tuned, sizeof tuned);
 }
 
 static void launch(void *state, void *output, void *stream_handle) {
-    const auto &[pass, pattern] = *(const tuned_pass *)state;
+    const auto &[pass, plan, relief] = *(const tuned_pass *)state;
     cudaStream_t stream = (cudaStream_t)stream_handle;
     if (pass.effect == EFFECT_NORMALS)
         normals_enqueue(pass, (screen_normal *)output, stream);
     else if (pass.effect == EFFECT_OCCLUSION)
-        occlusion_enqueue(pass, pattern, (uint32_t *)output, stream);
+        occlusion_enqueue(pass, plan, (uint32_t *)output, stream);
     else if (pass.effect == EFFECT_DISPLACEMENT)
-        displacement_enqueue(pass, (unsigned long long *)output, stream);
+        displacement_enqueue(pass, relief, (unsigned long long *)output, stream);
     else if (pass.effect == EFFECT_SILHOUETTES)
         silhouettes_enqueue(pass, (uint32_t *)output, stream);
     else

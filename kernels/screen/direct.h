@@ -36,7 +36,7 @@ HOST_DEVICE uint32_t direct_openness(const struct screen_pass *pass, int x, int 
         int column = x + OCCLUSION_SIDE * rounded_part(place.right);
         int row = y - OCCLUSION_SIDE * rounded_part(place.up);
         counted += on_screen(&pass->screen, column, row) ? 1.0F : 0.0F;
-        shade = add_shade(shade, &point, place, depth_or_sky(pass, column, row));
+        shade = add_shade(shade, &point, way_to(place), depth_or_sky(pass, column, row));
     }
     return openness_of(shade, counted);
 }
@@ -51,7 +51,7 @@ HOST_DEVICE uint32_t direct_shaded(const struct screen_pass *pass, const uint8_t
         for (int across = -1; across < OCCLUSION_SIDE - 1; across++)
             if (fabsf(depth_or_sky(pass, x + across, y + down) - depth) <= gap)
                 tally += TALLY_ONE + openness[(y + down) * pass->screen.width + x + across];
-    return darkened(colour, tally);
+    return darkened(colour, mean_openness(tally));
 }
 
 // A corner with only sky around it is never drawn.
@@ -63,8 +63,12 @@ HOST_DEVICE struct screen_vertex direct_corner(const struct screen_pass *pass, i
     struct screen_vertex unused = {{0, 0}, 0};
     if (depth == SCREEN_SKY)
         return unused;
-    struct corner_owner owner = {column, row, depth, direct_normal(pass, column, row)};
-    return lifted_corner(&pass->screen, pass->tables, x, y, owner);
+    const struct screen_constants *screen = &pass->screen;
+    struct corner_owner owner = {right_of_middle(screen, column), above_middle(screen, row), depth,
+                                 direct_normal(pass, column, row)};
+    float height = relief_at(pass->tables, place_on_map(screen, owner));
+    return inside_to_screen(lifted_corner(screen, right_of_middle(screen, x) - 0.5F,
+                                          above_middle(screen, y) + 0.5F, owner, height));
 }
 
 // `above` and `below` are the rows of corners on either side of row y.

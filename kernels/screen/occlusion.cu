@@ -1,165 +1,142 @@
-// Tuned occlusion. Pixels that are 4 apart sample alike, so a warp takes such pixels, and its
-// samples fall into a few cache lines.
-#include "kernels/screen/quads.cuh"
+// Tuned occlusion. Sampling waits for arithmetic and the blur for memory, so one kernel runs them
+// side by side. The frame is cut into upright bands, which mixes the sky with the ground. A block
+// samples a tile in one band, and blurs one some bands to the left of it.
+#include "kernels/screen/blur.cuh"
 
-static_assert(OCCLUSION_SIDE == 4, "a quad holds one row of the pattern");
+#include <cuda/atomic>
 
-enum { THREADS = 512, SAMPLE_BLOCKS = 2, QUADS_ACROSS = 16, QUADS_DOWN = THREADS / QUADS_ACROSS };
-enum { BLUR_ROWS = 4, BLUR_WARPS = 4, PITCH_MULTIPLE = 256 };
+// In cells.
+enum { TILE_ACROSS = 16, TILE_DOWN = 32, BLUR_TILE_DOWN = 8 };
+enum { THREADS = TILE_ACROSS * TILE_DOWN, BLOCKS_PER_PROCESSOR = 2 };
+// A frame that fills the card fewer times than this would lose more at the sweep's end than it
+// gains. It gets shorter blocks, and a kernel of its own for the blur.
+enum { SWEEP_WAVES_MIN = 8 };
 
-struct openness_plane {
-    int pitch;       // in pixels
-    uint32_t *quads; // a byte for each pixel
+struct sweep {
+    int bands, tiles_down;
+    int lag;           // of the blur, in bands; 0 leaves it out
+    unsigned *sampled; // how many blocks have done so, in each band
+    openness_plane openness;
 };
 
-static int pitch_for(int width) {
-    return blocks_for(width, PITCH_MULTIPLE) * PITCH_MULTIPLE;
+static sweep sweep_for(int width, int height) {
+    sweep sweep = {(int)blocks_for(width, 4 * TILE_ACROSS), (int)blocks_for(height, 4 * TILE_DOWN)};
+    sweep.openness.pitch = sweep.bands * TILE_ACROSS;
+    return sweep;
+}
+
+static size_t openness_words(const sweep &sweep) {
+    return (size_t)sweep.openness.pitch * (4 * TILE_DOWN * sweep.tiles_down + 2 * SPARE_ROWS);
 }
 
 size_t occlusion_scratch_bytes(int width, int height) {
-    return (size_t)pitch_for(width) * height;
+    sweep sweep = sweep_for(width, height);
+    return sizeof(uint32_t) * (openness_words(sweep) + sweep.bands);
 }
 
-template <bool near_border>
-static __device__ __forceinline__ uint32_t sample_disc(const screen_constants &screen,
-                                                       const shaded_point &point,
-                                                       const screen_offset *offsets,
-                                                       const float *depths, int x, int y) {
-    // An index wraps, so ROUNDER_BITS can be taken out of it once, for all samples.
-    unsigned row_step = -4 * screen.width;
-    unsigned origin = y * screen.width + x - ROUNDER_BITS * (4 + row_step);
-    asm("" : "+r"(origin)); // or the compiler finds it again for each
-    float shade = 0, counted = near_border ? 1 : 1 + OCCLUSION_SAMPLES;
-#pragma unroll
-    for (int i = 0; i < OCCLUSION_SAMPLES; i++) {
-        screen_offset place = sample_place(point.steps, offsets[i]);
-        unsigned across = float_as_bits(place.right), upwards = float_as_bits(place.up);
-        float depth = SCREEN_SKY;
-        if (!near_border ||
-            on_screen(&screen, x + 4 * (across - ROUNDER_BITS), y - 4 * (upwards - ROUNDER_BITS))) {
-            depth = __ldg(depths + (4 * across + (upwards * row_step + origin)));
-            counted += near_border;
-        }
-        shade = add_shade(shade, &point, place, depth);
+bool occlusion_prepare(occlusion_plan *plan, const screen_tables &tables, error *error) {
+    for (int turn = 0; turn < OCCLUSION_TURNS; turn++)
+        for (int i = 0; i < OCCLUSION_SAMPLES; i++)
+            plan->offsets[turn][i] = {tables.offsets[turn][i].right * OFFSET_SCALE,
+                                      tables.offsets[turn][i].up * OFFSET_SCALE};
+    const char *doing = "counting the card's multiprocessors";
+    int ordinal;
+    return cuda_ok(cudaGetDevice(&ordinal), doing, error) &&
+           cuda_ok(
+               cudaDeviceGetAttribute(&plan->processors, cudaDevAttrMultiProcessorCount, ordinal),
+               doing, error);
+}
+
+using block_count = cuda::atomic_ref<unsigned, cuda::thread_scope_device>;
+
+// Until a band and its neighbours are sampled. That is the work of blocks earlier in the grid, and
+// like CUB's scan, this relies on blocks starting in order.
+static __device__ __forceinline__ void await_samples(const sweep &sweep, int band) {
+    if (int other = band - 1 + threadIdx.x; threadIdx.x < 3 && other >= 0 && other < sweep.bands) {
+        block_count count(sweep.sampled[other]);
+        // An acquiring load empties the multiprocessor's cache, so it is not the one that spins.
+        while (count.load(cuda::memory_order_acquire) < gridDim.y)
+            while (count.load(cuda::memory_order_relaxed) < gridDim.y)
+                __nanosleep(200);
     }
-    return openness_of(shade, counted);
+    __syncthreads();
 }
 
-// A block takes every fourth row, so all its threads use the same offsets at the same time.
-template <bool aligned>
-static __global__ void __launch_bounds__(THREADS, SAMPLE_BLOCKS)
-    find_openness(const __grid_constant__ screen_pass pass,
-                  const __grid_constant__ sample_pattern pattern, openness_plane plane) {
-    const screen_constants &screen = pass.screen;
-    int phase = blockIdx.y % 4, column = blockIdx.x * QUADS_ACROSS + threadIdx.x;
-    int y = 4 * (blockIdx.y / 4 * QUADS_DOWN + threadIdx.y) + phase;
-    quad_stack<aligned, 1> stack(pass, 4 * column, y);
-    uint32_t openness = 0;
-    if (!is_all_sky(stack.own(0))) {
-        float4 surfaces[4];
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-            screen_normal normal = stack.normal(screen, i, 0);
-            surfaces[i] = {normal.x, normal.y, normal.z, stack.at(i, 0)};
-        }
+// Asks the cache for this block's tile in another band.
+static __device__ __forceinline__ void prefetch_tile(const screen_constants &screen,
+                                                     const void *pixels, int band) {
+    const int run = 16, runs_across = 4 * TILE_ACROSS / run;
+    int x = band * 4 * TILE_ACROSS + threadIdx.x % runs_across * run;
+    int y = blockIdx.y * 4 * TILE_DOWN + threadIdx.x / runs_across;
+    if (on_screen(&screen, x, y))
+        asm volatile(
+            "prefetch.global.L2 [%0];" ::"l"((const uint32_t *)pixels + (y * screen.width + x)));
+}
+
+// The grid is the blocks that share a tile's four phases, by the tiles of a band, by the bands.
+template <bool aligned, bool perspective>
+static __global__ void __launch_bounds__(THREADS, BLOCKS_PER_PROCESSOR)
+    occlude(const __grid_constant__ screen_pass pass, const __grid_constant__ occlusion_plan plan,
+            const __grid_constant__ sweep sweep, uint32_t *shaded) {
+    int column = threadIdx.x % TILE_ACROSS,
+        row = blockIdx.y * TILE_DOWN + threadIdx.x / TILE_ACROSS;
+    int band = blockIdx.z, blurred = band - sweep.lag;
+    if (sweep.lag) {
+        prefetch_tile(pass.screen, pass.colour, blurred + 1);
+        prefetch_tile(pass.screen, pass.depth, blurred + 1);
+        prefetch_tile(pass.screen, pass.depth, band + 1);
+    }
+    if (sweep.lag && blurred >= 0) {
+        await_samples(sweep, blurred);
+        blur_and_shade<aligned>(pass, sweep.openness, blurred * TILE_ACROSS + column, 4 * row,
+                                shaded);
+    }
+    if (band >= sweep.bands)
+        return;
 #pragma unroll 1
-        for (int i = 0; i < 4; i++) {
-            // Registers cannot be indexed, so they take turns.
-            float4 surface = surfaces[0];
-            surfaces[0] = surfaces[1], surfaces[1] = surfaces[2], surfaces[2] = surfaces[3];
-            int x = 4 * column + i;
-            shaded_point point =
-                shaded_point_of(&screen, x, y, surface.w, {surface.x, surface.y, surface.z},
-                                disc_at(&screen, surface.w));
-            const screen_offset *offsets = pattern.offsets[4 * phase + i];
-            int room = min(min(x, screen.width - 1 - x), min(y, screen.height - 1 - y));
-            uint32_t found = __any_sync(__activemask(), 4 * point.steps + 2 > room)
-                                 ? sample_disc<true>(screen, point, offsets, pass.depth, x, y)
-                                 : sample_disc<false>(screen, point, offsets, pass.depth, x, y);
-            openness = __byte_perm(openness, found, 0x4321);
-        }
-    }
-    if (on_screen(&screen, 4 * column, y))
-        plane.quads[y * (plane.pitch / 4) + column] = openness;
-}
-
-// The 7 pixels of a row that a quad's blur reaches.
-struct blur_row {
-    float depths[7];
-    uint32_t tallies[7];
-};
-
-template <bool aligned>
-static __device__ __forceinline__ blur_row load_blur_row(const screen_pass &pass,
-                                                         openness_plane plane, int column, int y) {
-    int x = 4 * column;
-    quad<float> middle = load_depths<aligned>(pass, x, y);
-    pixel_run<float, 2> right = load_depths<aligned, 2>(pass, x + 4, y);
-    blur_row row = {{load_depths<aligned, 1>(pass, x - 1, y).at[0], middle.at[0], middle.at[1],
-                     middle.at[2], middle.at[3], right.at[0], right.at[1]}};
-    uint32_t words[3];
-#pragma unroll
-    for (int i = 0; i < 3; i++)
-        words[i] = on_screen(&pass.screen, x + 4 * (i - 1), y)
-                       ? __ldg(&plane.quads[y * (plane.pitch / 4) + column + i - 1])
-                       : 0;
-#pragma unroll
-    for (int i = 0; i < 7; i++)
-        row.tallies[i] = __byte_perm(words[(i + 3) / 4], TALLY_ONE, 0x7650 + (i + 3) % 4);
-    return row;
-}
-
-static __device__ __forceinline__ uint32_t shade_pixel(const screen_constants &screen,
-                                                       const blur_row *rows, int i,
-                                                       uint32_t colour) {
-    float depth = rows[1].depths[i + 1], gap = surface_gap(&screen, depth);
-    uint32_t tally = 0;
-#pragma unroll
-    for (int tap = 0; tap < 16; tap++)
-        if (fabsf(rows[tap / 4].depths[i + tap % 4] - depth) <= gap)
-            tally += rows[tap / 4].tallies[i + tap % 4];
-    return depth == SCREEN_SKY ? colour : darkened(colour, tally);
+    for (int phase = blockIdx.x; phase < 4; phase += gridDim.x)
+        find_openness<aligned, perspective, THREADS>(pass, plan, sweep.openness,
+                                                     band * TILE_ACROSS + column, row, phase);
+    if (!sweep.lag)
+        return;
+    __syncthreads();
+    if (threadIdx.x == 0)
+        block_count(sweep.sampled[band]).fetch_add(1, cuda::memory_order_release);
 }
 
 template <bool aligned>
-static __global__ void __launch_bounds__(32 * BLUR_WARPS)
-    blur_and_shade(const __grid_constant__ screen_pass pass, openness_plane plane,
-                   uint32_t *shaded) {
-    int column = blockIdx.x * 32 + threadIdx.x;
-    int top = (blockIdx.y * BLUR_WARPS + threadIdx.y) * BLUR_ROWS;
-    blur_row rows[BLUR_ROWS + 3];
-    quad<uint32_t> colours[BLUR_ROWS];
-#pragma unroll
-    for (int row = 0; row < BLUR_ROWS; row++)
-        colours[row] = load_run<aligned, 4>(pass.screen, pass.colour, 4 * column, top + row, 0U);
-#pragma unroll
-    for (int row = 0; row < BLUR_ROWS + 3; row++)
-        rows[row] = load_blur_row<aligned>(pass, plane, column, top + row - 1);
-#pragma unroll
-    for (int row = 0; row < BLUR_ROWS; row++) {
-        const float *own = rows[row + 1].depths + 1;
-        if (!is_all_sky({own[0], own[1], own[2], own[3]}))
-#pragma unroll
-            for (int i = 0; i < 4; i++)
-                colours[row].at[i] = shade_pixel(pass.screen, rows + row, i, colours[row].at[i]);
-        store_quad<aligned>(pass.screen, shaded, 4 * column, top + row, colours[row]);
-    }
+static __global__ void __launch_bounds__(TILE_ACROSS *BLUR_TILE_DOWN)
+    blur(const __grid_constant__ screen_pass pass, openness_plane openness, uint32_t *shaded) {
+    int row = blockIdx.y * BLUR_TILE_DOWN + threadIdx.x / TILE_ACROSS;
+    blur_and_shade<aligned>(pass, openness, blockIdx.x * TILE_ACROSS + threadIdx.x % TILE_ACROSS,
+                            4 * row, shaded);
 }
 
 template <bool aligned>
-static void enqueue(const screen_pass &pass, const sample_pattern &pattern, uint32_t *colours,
+static void enqueue(const screen_pass &pass, const occlusion_plan &plan, uint32_t *colours,
                     cudaStream_t stream) {
-    int height = pass.screen.height, quads = blocks_for(pass.screen.width, 4);
-    openness_plane plane = {pitch_for(pass.screen.width), (uint32_t *)pass.scratch};
-    dim3 block(QUADS_ACROSS, QUADS_DOWN);
-    dim3 grid(blocks_for(quads, QUADS_ACROSS), 4 * blocks_for(height, 4 * QUADS_DOWN));
-    find_openness<aligned><<<grid, block, 0, stream>>>(pass, pattern, plane);
-    block = dim3(32, BLUR_WARPS);
-    grid = dim3(blocks_for(quads, 32), blocks_for(height, BLUR_WARPS * BLUR_ROWS));
-    blur_and_shade<aligned><<<grid, block, 0, stream>>>(pass, plane, colours);
+    const screen_constants &screen = pass.screen;
+    sweep sweep = sweep_for(screen.width, screen.height);
+    sweep.openness.quads = (uint32_t *)pass.scratch + SPARE_ROWS * sweep.openness.pitch;
+    sweep.sampled = (uint32_t *)pass.scratch + openness_words(sweep);
+    auto kernel = screen.spread > 0 ? occlude<aligned, true> : occlude<aligned, false>;
+    int wave = plan.processors * BLOCKS_PER_PROCESSOR;
+    if (sweep.bands * sweep.tiles_down < SWEEP_WAVES_MIN * wave) {
+        dim3 grid(OCCLUSION_SIDE, sweep.tiles_down, sweep.bands);
+        kernel<<<grid, THREADS, 0, stream>>>(pass, plan, sweep, colours);
+        grid = dim3(sweep.bands, blocks_for(screen.height, 4 * BLUR_TILE_DOWN));
+        blur<aligned>
+            <<<grid, TILE_ACROSS * BLUR_TILE_DOWN, 0, stream>>>(pass, sweep.openness, colours);
+        return;
+    }
+    // So far behind, what the blur needs is nearly always done.
+    sweep.lag = min(2 + (int)blocks_for(wave * 3 / 2, sweep.tiles_down), sweep.bands);
+    dim3 grid(1, sweep.tiles_down, sweep.bands + sweep.lag);
+    cudaMemsetAsync(sweep.sampled, 0, sweep.bands * sizeof *sweep.sampled, stream);
+    kernel<<<grid, THREADS, 0, stream>>>(pass, plan, sweep, colours);
 }
 
-void occlusion_enqueue(const screen_pass &pass, const sample_pattern &pattern, uint32_t *colours,
+void occlusion_enqueue(const screen_pass &pass, const occlusion_plan &plan, uint32_t *colours,
                        cudaStream_t stream) {
-    (is_aligned(pass) ? enqueue<true> : enqueue<false>)(pass, pattern, colours, stream);
+    (is_aligned(pass) ? enqueue<true> : enqueue<false>)(pass, plan, colours, stream);
 }

@@ -11,6 +11,16 @@ static inline bool is_aligned(const screen_pass &pass) {
     return pass.screen.width % 4 == 0;
 }
 
+// For pixels that are all on the screen.
+template <bool aligned, int count, class T>
+static __device__ __forceinline__ pixel_run<T, count> run_at(const T *first) {
+    pixel_run<T, count> run;
+#pragma unroll
+    for (int i = 0; i < count; i++)
+        run.at[i] = first[i];
+    return aligned ? *(const pixel_run<T, count> *)first : run;
+}
+
 // x is a multiple of `count`. Pixels off the screen read as `beyond`.
 template <bool aligned, int count, class T>
 static __device__ __forceinline__ pixel_run<T, count>
@@ -43,9 +53,8 @@ static __device__ __forceinline__ void store_quad(const screen_constants &screen
             plane[index + i] = colours.at[i];
 }
 
-static __device__ __forceinline__ bool is_all_sky(quad<float> depths) {
-    return fminf(fminf(depths.at[0], depths.at[1]), fminf(depths.at[2], depths.at[3])) ==
-           SCREEN_SKY;
+static __device__ __forceinline__ float nearest_of(quad<float> depths) {
+    return fminf(fminf(depths.at[0], depths.at[1]), fminf(depths.at[2], depths.at[3]));
 }
 
 // The depths that the normals of a stack of quads need. They stay in registers.
@@ -74,12 +83,17 @@ template <bool aligned, int rows> struct quad_stack {
         return i < 0 ? left[row].at[i + 2] : i < 4 ? middle[row + 2].at[i] : right[row].at[i - 4];
     }
 
+    __device__ __forceinline__ depth_line across(int i, int row) const {
+        return {at(i - 2, row), at(i - 1, row), at(i, row), at(i + 1, row), at(i + 2, row)};
+    }
+
+    __device__ __forceinline__ depth_line upwards(int i, int row) const {
+        return {middle[row + 4].at[i], middle[row + 3].at[i], middle[row + 2].at[i],
+                middle[row + 1].at[i], middle[row].at[i]};
+    }
+
     __device__ __forceinline__ screen_normal normal(const screen_constants &screen, int i,
                                                     int row) const {
-        return normal_of(
-            &screen, x + i, top + row,
-            {at(i - 2, row), at(i - 1, row), at(i, row), at(i + 1, row), at(i + 2, row)},
-            {middle[row + 4].at[i], middle[row + 3].at[i], middle[row + 2].at[i],
-             middle[row + 1].at[i], middle[row].at[i]});
+        return normal_of(&screen, x + i, top + row, across(i, row), upwards(i, row));
     }
 };

@@ -1,5 +1,5 @@
-// Each effect at 7680×4320: the share of the card's measured bandwidth that its own input and
-// output take, and the tuned variant against the plain one.
+// Each effect at 7680×4320: its rate, the share of the card's measured bandwidth that its own input
+// and output take, and the tuned variant against the plain one.
 #include "reference/screen/screen.h"
 #include "tests/peers/card_limits.h"
 #include "tests/peers/race.h"
@@ -7,6 +7,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+// In G pixels/s.
+static const double GOALS[EFFECT_COUNT] = {
+    [EFFECT_OCCLUSION] = 54.5, [EFFECT_DISPLACEMENT] = 51.4, [EFFECT_SOFTENING] = 99.8};
 
 static void race_effect(enum screen_effect effect, double bandwidth) {
     const char *name = screen_effect_names[effect];
@@ -16,7 +20,10 @@ static void race_effect(enum screen_effect effect, double bandwidth) {
     char *rate = format_text("screen %s, G pixels/s", name);
     char *share = format_text("screen %s / the card's best bandwidth", name);
     char *gain = format_text("screen %s, tuned / plain", name);
-    race_figure(rate, tuned.rate / 1e9);
+    if (GOALS[effect] > 0)
+        race_at_least(rate, tuned.rate / 1e9, GOALS[effect]);
+    else
+        race_figure(rate, tuned.rate / 1e9);
     double used = metrics_get(&tuned.metrics, "bytes_per_second") / bandwidth;
     if (effect == EFFECT_NORMALS)
         race_at_least(share, used, 0.7);

@@ -317,6 +317,9 @@ static void variants_agree_on_awkward_frames(void **state) {
         "width=131 height=66 scene=menger resolution=9 projection=orthographic roll=20",
         "width=62 height=93 fov=170 eye=4,3,4 target=0,0,0",
         "width=32 height=32 eye=4,40,4 target=4,80,4",
+        "width=200 height=150 fov=1 eye=300,400,500 target=4,2,4",
+        "width=72 height=40 projection=orthographic fov=170 eye=4,4,20000 target=4,4,4",
+        "width=16384 height=2 fov=1",
     };
     static const char *const strongest[] = {"", "radius=1000", "relief=1", "", "softness=16"};
     for (size_t i = 0; i < COUNT_OF(frames); i++)
