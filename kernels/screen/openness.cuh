@@ -52,6 +52,8 @@ template <bool perspective> struct plane_test {
         float slack = 0x1p-19F * fmaf(screen.spread, screen.width + screen.height, 1);
         limit = fmaf(point.depth, fmaf(point.per_voxel, -slack, per_depth),
                      SHRINK * fmaf(slack, -4, OCCLUSION_BIAS));
+        if (point.depth == SCREEN_SKY)
+            limit = INFINITY;
     }
 
     __device__ __forceinline__ bool is_below(screen_offset way, float depth) const {

@@ -8,11 +8,11 @@
 // next two. Pixels are counted from PIXEL_ZERO, so those left of the screen and above it are
 // positive.
 constexpr float FIXED_POINT = 0x1p15F;
-enum { PIXEL_ZERO = 1024, SQUARE_SIDE_MAX = 15 };
+enum { PIXEL_ZERO = 1024, SQUARE_AREA_MAX = 256 };
 
 // A column in the low half, and a row in the high one.
 typedef uint32_t pixel_pair;
-enum { NEXT_ROW = 1 << 16, ONE_BY_ONE = NEXT_ROW + 1 };
+enum { NEXT_ROW = 1 << 16 };
 
 struct __align__(16) corner {
     float x, y, depth; // centres are at whole numbers
@@ -52,8 +52,9 @@ struct square_box {
         return size % NEXT_ROW * (size / NEXT_ROW);
     }
 
+    // Its sides are up to a pixel longer than the box's, and a product of them must fit 24 bits.
     __device__ __forceinline__ bool is_large() const {
-        return size & ~(SQUARE_SIDE_MAX * ONE_BY_ONE);
+        return centres() + size % NEXT_ROW + size / NEXT_ROW >= SQUARE_AREA_MAX;
     }
 
     // In reading order.
@@ -72,7 +73,7 @@ static __device__ __forceinline__ float edge_function(float2 from, float2 to) {
 // Gives a zero the sign that it would have a little to the right, and far less below. That is the
 // rule of top and left edges. Any other value is unchanged.
 static __device__ __forceinline__ float without_tie(float value, float2 from, float2 to) {
-    return fmaf(fmaf(from.y - to.y, 0x1p-6F, (to.x - from.x) * 0x1p-19F), TINY, value);
+    return fmaf(fmaf(from.y - to.y, 0x1p-9F, (to.x - from.x) * 0x1p-25F), TINY, value);
 }
 
 // Negative unless the three have one sign.
