@@ -10,6 +10,9 @@ END_C_LINKAGE
 
 // Blocks are drawn in this many shells, from the nearest to the farthest.
 enum { SHELL_COUNT = 32 };
+// On a GPU they are drawn in patches. A shell has room to cover the screen 64 times with small
+// ones.
+enum { SMALL_PATCH_BITS = 5, PIXELS_TO_A_SPARE = (1 << 2 * SMALL_PATCH_BITS) / 64 };
 
 struct __attribute__((aligned(16))) block {
     uint32_t first;

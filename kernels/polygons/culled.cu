@@ -35,7 +35,6 @@ struct culled_job : canvas {
     uint32_t *loose_blocks;
     shell_counts *counts;
     uint32_t spare_patches, shell_capacity;
-    int patch_bits; // a patch's side is at most 2 to this power
     void (*draw)(culled_job);
     unsigned groups, group_threads, group_bytes;
 };
@@ -54,8 +53,13 @@ struct group_memory {
     int offers[32]; // of each warp: a patch, plus OFFERED_BATCH for each batch that is left
 };
 
-static __device__ unsigned patches_across(const culled_job &job, unsigned pixels) {
-    return (pixels + (1U << job.patch_bits) - 1) >> job.patch_bits;
+// The columns and rows of patches in a footprint. Each patch sets up its whole block again. But a
+// large footprint has large primitives, and a large patch of those would keep the frame waiting.
+static __device__ uint2 patch_grid(footprint footprint) {
+    enum { LARGE_SIDE = 80 };
+    unsigned width = footprint.right - footprint.left, height = footprint.bottom - footprint.top;
+    unsigned bits = max(width, height) > LARGE_SIDE ? SMALL_PATCH_BITS : SMALL_PATCH_BITS + 1;
+    return {((width - 1) >> bits) + 1, ((height - 1) >> bits) + 1};
 }
 
 static __device__ bool reserve_spares(const culled_job &job, int shell, unsigned long long count) {
@@ -64,8 +68,8 @@ static __device__ bool reserve_spares(const culled_job &job, int shell, unsigned
 
 static __device__ void enlist_block(const culled_job &job, uint32_t number, footprint footprint) {
     int shell = shell_of(&job.mesh, &job.mesh.blocks[number]);
-    unsigned patches = patches_across(job, footprint.right - footprint.left) *
-                       patches_across(job, footprint.bottom - footprint.top);
+    auto [across, down] = patch_grid(footprint);
+    unsigned patches = across * down;
     if (may_need_clipping(&footprint) || patches > BLOCK_PATCHES_MAX ||
         (patches > 1 && !reserve_spares(job, shell, patches - 1))) {
         job.loose_blocks[atomicAdd(&job.counts->loose, 1)] = number;
@@ -119,8 +123,7 @@ static __device__ patch patch_at(const culled_job &job, const unsigned *shell_st
         patch.gaps[axis] = (front.gap_starts[axis] - skipped) << 16 | front.gap_lengths[axis];
     }
     footprint *own = &patch.footprint;
-    unsigned across = patches_across(job, own->right - own->left);
-    unsigned down = patches_across(job, own->bottom - own->top);
+    auto [across, down] = patch_grid(*own);
     if (across * down > 1) {
         cut_span(&own->left, &own->right, (place - sighting.first_patch) % across, across);
         cut_span(&own->top, &own->bottom, (place - sighting.first_patch) / across, down);
@@ -231,14 +234,6 @@ static __global__ void __launch_bounds__(DRAW_THREADS_MAX, 1)
     }
 }
 
-// Each patch sets up its whole block again, while one that is too large keeps the frame waiting
-// for its warps. Merged quads are few and large, and so suit smaller patches.
-static int choose_patch_bits(const problem *problem) {
-    bool is_merged = ((const polygons_params *)problem->params)->method == MESHING_GREEDY;
-    bool is_large_frame = problem->output.arrays[0].count > 4 << 20;
-    return is_merged && !is_large_frame ? 5 : 6;
-}
-
 template <typename shape> static bool plan_groups(culled_job *job, device *device, error *error) {
     int card = 0, room = 0;
     cudaGetDevice(&card);
@@ -266,13 +261,10 @@ static void *prepare(const problem *problem, device *device, metrics *metrics, e
     if (!block_mesh_upload(problem, device, &job.mesh, metrics, error) ||
         !raster_prepare(&job.target, view, device, error))
         return NULL;
-    job.patch_bits = choose_patch_bits(problem);
     auto plan = job.mesh.has_splats ? plan_groups<splat_shape> : plan_groups<quad_shape>;
     if (!plan(&job, device, error))
         return NULL;
-    // Enough to cover the screen 64 times in each shell.
-    job.spare_patches =
-        BLOCK_PATCHES_MAX + view->width * view->height / ((1 << 2 * job.patch_bits) / 64);
+    job.spare_patches = BLOCK_PATCHES_MAX + view->width * view->height / PIXELS_TO_A_SPARE;
     job.shell_capacity = job.mesh.block_count + job.spare_patches;
     bool is_ready =
         reserve(&job.sightings, job.mesh.block_count, "sightings", device, error) &&

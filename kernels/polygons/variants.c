@@ -3,10 +3,14 @@
 NEEDS_CUDA extern const struct variant_ops polygons_culled_ops, polygons_plain_ops;
 extern const struct variant_ops polygons_cpu_ops;
 
-// The rasteriser's queue has a tile for every four pixels.
-static uint64_t tile_bytes(const void *values) {
+static uint64_t pixel_count(const void *values) {
     const struct camera_params *camera = &((const struct polygons_params *)values)->camera;
-    return (uint64_t)(camera->width * camera->height) / 4 * sizeof(struct raster_tile);
+    return (uint64_t)(camera->width * camera->height);
+}
+
+// The rasteriser's queue has a tile for every four pixels.
+static uint64_t tile_bytes(const void *params) {
+    return pixel_count(params) / 4 * sizeof(struct raster_tile);
 }
 
 // The blocks and their lists take about as much as the primitives in them.
@@ -15,7 +19,8 @@ static uint64_t block_bytes(const void *params) {
 }
 
 static uint64_t culled_bytes(const void *params) {
-    return tile_bytes(params) + block_bytes(params);
+    uint64_t spare_bytes = pixel_count(params) / PIXELS_TO_A_SPARE * SHELL_COUNT * sizeof(uint32_t);
+    return tile_bytes(params) + block_bytes(params) + spare_bytes;
 }
 
 static const struct variant rows[] = {
