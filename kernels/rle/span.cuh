@@ -5,6 +5,7 @@
 // Only the owner is noted then; shading waits until the span is complete, and every lane has work.
 #pragma once
 
+#include "kernels/common/scan.cuh"
 #include "kernels/rle/plane.h"
 
 enum { SPAN_WORDS = 12, SPAN_SAMPLES = 32 * SPAN_WORDS };
@@ -53,16 +54,6 @@ static __device__ __forceinline__ uint32_t transpose_bits(uint32_t bits) {
                                      : (bits & low_halves) | (other << stride & ~low_halves);
     }
     return bits;
-}
-
-static __device__ __forceinline__ uint32_t or_of_lanes(uint32_t bits) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_or_sync(ALL_LANES, bits);
-#else
-    for (int stride = 16; stride; stride /= 2)
-        bits |= __shfl_xor_sync(ALL_LANES, bits, stride);
-    return bits;
-#endif
 }
 
 static __device__ __forceinline__ void update_window(struct span *span) {
