@@ -19,12 +19,12 @@ from xml.etree import ElementTree
 
 TESTS = Path(__file__).resolve().parent
 TIME_LIMIT_S = 900
-# These need the build that has CUDA, or spend their time in compilers, scripts and kernels. The
-# unit tests put the kernels under the sanitizers.
-UNSANITIZED = {"cli", "compiler_flags", "configure", "jobs", "low_memory", "matmul", "noise",
-               "own_runs", "own_source", "packaging", "pairs", "plugin_cuda", "plugin_templates",
-               "polygons", "probes", "revisions", "rle", "setup", "soaks", "svo", "tessellation",
-               "validate", "workers"}
+# These need the build that has CUDA, or spend their time in compilers, scripts, kernels and long
+# histories. The unit tests put the kernels and the history's rules under the sanitizers.
+UNSANITIZED = {"causes", "cli", "compiler_flags", "configure", "jobs", "low_memory", "matmul",
+               "noise", "own_runs", "own_source", "packaging", "pairs", "plugin_cuda",
+               "plugin_templates", "polygons", "probes", "revisions", "rle", "setup",
+               "shared_workers", "soaks", "standing", "svo", "tessellation", "validate", "workers"}
 
 
 def run(command, **settings):
