@@ -171,7 +171,7 @@ static __global__ void __launch_bounds__(THREADS, BLOCKS_PER_PROCESSOR)
     uint16_t *stretched = tile.stretched[warp];
     int count = 0, large_rows = 0;
     uint32_t id = first_id_of(&screen, x, y);
-    asm volatile("" : "+r"(id)); // or the compiler finds it again for each row
+    KEEP_IN_REGISTER(id); // or the compiler finds it again for each row
     square square = {{}, {}, tile.corners[first], tile.corners[first + 1]};
 #pragma unroll
     for (int row = 0; row < ROWS; row++, id += 2 * screen.width) {
